@@ -1,0 +1,1 @@
+"""Errata: a memory of corrections in front of any assistant."""

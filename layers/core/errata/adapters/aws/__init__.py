@@ -1,0 +1,1 @@
+"""The AWS back end."""

@@ -1,0 +1,1 @@
+"""Decides whether a question asks the same as a stored one."""

@@ -1,0 +1,52 @@
+"""The plain threshold rule, for comparison and for embedders that read what the verifier cannot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from errata.matching.decision import MAX_RELATED, Candidate, Judgement, Outcome
+from errata.normalise import normalise
+from errata.ports.models import Embedder
+
+DEFAULT_COSINE = 0.90
+_RELATED_MARGIN = 0.25
+
+
+@dataclass(frozen=True)
+class CosineMatcher:
+    embedder: Embedder
+    threshold: float = DEFAULT_COSINE
+
+    def judge(self, question: str, candidates: Sequence[Candidate]) -> list[Judgement]:
+        judged = [self._judge_one(question, candidate) for candidate in candidates]
+        judged.sort(key=lambda judgement: (judgement.outcome != "serve", -judgement.confidence))
+        served = judged[:1] if judged and judged[0].outcome == "serve" else []
+        others = [
+            replace(judgement, outcome="related" if place < MAX_RELATED and judgement.outcome != "miss" else "miss")
+            for place, judgement in enumerate(judged[len(served) :])
+        ]
+        return served + others
+
+    def _judge_one(self, question: str, candidate: Candidate) -> Judgement:
+        wording, cosine = max(candidate.cosines.items(), key=lambda pair: pair[1])
+
+        def verdict(outcome: Outcome, reason: str) -> Judgement:
+            confidence = 0.0 if outcome == "miss" and cosine >= self.threshold else min(max(cosine, 0.0), 1.0)
+            return Judgement(candidate.id, wording, cosine, confidence, outcome, reason)
+
+        if cosine < self.threshold:
+            near = cosine >= self.threshold - _RELATED_MARGIN
+            return verdict("related" if near else "miss", f"cosine {cosine:.2f} is below {self.threshold:.2f}")
+        if self._nearer_to_a_counter_example(question, candidate, cosine):
+            return verdict("miss", "reported as a wrong match")
+        if not (self.embedder.reads_whole(question) and self.embedder.reads_whole(wording)):
+            return verdict("miss", "the embedder cannot read the whole text")
+        return verdict("serve", f"cosine {cosine:.2f} reaches {self.threshold:.2f}")
+
+    def _nearer_to_a_counter_example(self, question: str, candidate: Candidate, cosine: float) -> bool:
+        if not candidate.counter_examples:
+            return False
+        vector = self.embedder.embed(question)
+        return any(
+            normalise(example) == normalise(question) or float(vector @ self.embedder.embed(example)) >= cosine
+            for example in candidate.counter_examples
+        )

@@ -1,0 +1,74 @@
+"""What the features need from the outside. Adapters raise `Unavailable` when their service fails."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from errata.matching.decision import Matcher
+from errata.ports.counters import Counters
+from errata.ports.index import Index
+from errata.ports.models import Embedder, Model, Retriever
+from errata.ports.queue import Queue
+from errata.ports.store import Store
+from errata.settings import Settings
+
+Clock = Callable[[], float]
+T = TypeVar("T")
+
+
+class Secrets(Protocol):
+    def accepts_admin_token(self, token: str) -> bool:
+        """Compares in constant time."""
+
+    def signing_key(self) -> bytes:
+        """Signs cookies and cursors."""
+
+
+class Ports(Protocol):
+    """Each part is built when first used, so a hash hit loads no model and no search client."""
+
+    @property
+    def settings(self) -> Settings: ...
+    @property
+    def store(self) -> Store: ...
+    @property
+    def counters(self) -> Counters: ...
+    @property
+    def index(self) -> Index: ...
+    @property
+    def queue(self) -> Queue: ...
+    @property
+    def secrets(self) -> Secrets: ...
+    @property
+    def embedder(self) -> Embedder: ...
+    @property
+    def matcher(self) -> Matcher: ...
+    @property
+    def model(self) -> Model: ...
+    @property
+    def retriever(self) -> Retriever | None: ...
+
+    def now(self) -> float:
+        """Epoch seconds."""
+
+    def start(self, call: Callable[[], T]) -> Future[T]:
+        """Overlap a round trip with others. Wait for it before replying: Lambda freezes threads on return."""
+
+
+@dataclass(frozen=True)
+class Space:
+    """One tenant's view of the ports. Features take this as their first argument."""
+
+    name: str
+    ports: Ports
+
+    @property
+    def settings(self) -> Settings:
+        return self.ports.settings
+
+    def now(self) -> float:
+        return self.ports.now()
+
+    def in_days(self, days: float) -> int:
+        return int(self.now() + days * 86_400)

@@ -1,0 +1,92 @@
+"""The truth: items under a partition and a sort key. An expired item is absent for every purpose."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+MAX_WRITES = 100
+ABSENT = ""
+
+
+class Key(NamedTuple):
+    partition: str
+    sort: str = "-"
+
+
+class Listing(NamedTuple):
+    """An item's place in a named list that spans partitions. `order` is unique within the list."""
+
+    name: str
+    order: str
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    key: Key
+    body: str  # JSON; at most limits.RECORD_BYTES once compressed by zlib
+    revision: str  # chosen by the writer, and new on every write
+    expires_at: int | None = None  # expired once now >= expires_at
+    listing: Listing | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Put:
+    item: Item
+    expect: str | None = None  # a revision, ABSENT, or None for no condition
+
+    @property
+    def key(self) -> Key:
+        return self.item.key
+
+
+@dataclass(frozen=True, slots=True)
+class Delete:
+    key: Key
+    expect: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    key: Key
+    expect: str
+
+
+Write = Put | Delete | Check
+
+
+class Page(NamedTuple):
+    """`after` resumes the walk and is None at its end. A page may be short, even empty, before the end."""
+
+    items: list[Item]
+    after: str | None
+
+
+class Stale(Exception):
+    """A condition failed or another transaction got in the way. Nothing was written."""
+
+
+class Store(Protocol):
+    def get_many(self, keys: Sequence[Key]) -> dict[Key, Item]:
+        """Strongly consistent. Takes any number of keys, repeats included."""
+
+    def commit(self, writes: Sequence[Write], *, durable: bool = True) -> None:
+        """All or nothing: at most MAX_WRITES, one a key. Raises Stale.
+
+        A write that is not `durable` survives a crash of the process, but perhaps not a power cut.
+        """
+
+    def query(
+        self, partition: str, *, prefix: str = "", after: str | None = None, limit: int = 100, reverse: bool = False
+    ) -> Page:
+        """One partition's items whose sort key starts with `prefix`, in order. Strongly consistent."""
+
+    def count(self, partition: str) -> int: ...
+
+    def listed(self, name: str, *, after: str | None = None, limit: int = 100) -> Page:
+        """A list's items, highest `order` first. Membership may lag; the items themselves are current."""
+
+    def scan(self, *, after: str | None = None, limit: int = 100) -> Page:
+        """Every item, in no set order."""
+
+    def purge_expired(self) -> None:
+        """Free the room of expired items, where the service does not do so itself."""

@@ -1,0 +1,1 @@
+"""Typed records and transactions on top of the store port."""
