@@ -1,0 +1,1 @@
+"""Reading a conversation, and writing the prompt that continues it."""
