@@ -1,0 +1,58 @@
+"""One boto3 client a service for the whole process, with timeouts that fit inside the gateway's 30 seconds."""
+
+import threading
+from functools import cache
+from typing import Any
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from errata.errors import StartupError, Unavailable
+
+AWS_ERRORS = (BotoCoreError, ClientError)
+CONNECTIONS = 32
+
+_building = threading.RLock()  # a session is not thread-safe; its clients are
+
+
+@cache
+def _session() -> Any:
+    return boto3.session.Session()
+
+
+@cache
+def client(service: str, *, attempts: int = 2) -> Any:
+    config = Config(
+        connect_timeout=1,
+        read_timeout=3,
+        retries={"mode": "standard", "total_max_attempts": attempts},
+        max_pool_connections=CONNECTIONS,
+        tcp_keepalive=True,
+    )
+    with _building:
+        signing_identity()
+        return _session().client(service, config=config)
+
+
+def signing_identity() -> tuple[Any, str]:
+    """The credentials and the region."""
+    try:
+        with _building:
+            credentials, region = _session().get_credentials(), _session().region_name
+    except BotoCoreError as error:
+        raise StartupError(f"The AWS configuration is unusable: {error}.") from error
+    if not region:
+        raise StartupError("No AWS region is set; set AWS_DEFAULT_REGION.")
+    if credentials is None:
+        raise StartupError("No AWS credentials were found; set AWS_PROFILE, or sign in with the AWS CLI.")
+    return credentials, region
+
+
+def error_code(error: Exception) -> str:
+    return str(error.response["Error"].get("Code")) if isinstance(error, ClientError) else type(error).__name__
+
+
+def unavailable(service: str, error: Exception) -> Unavailable:
+    # The vendor's message names account ids and resources; it stays in the cause, for the log.
+    return Unavailable(f"{service} failed ({error_code(error)}).", retry_after=1)

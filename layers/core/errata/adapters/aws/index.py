@@ -1,0 +1,151 @@
+"""The index on OpenSearch k-NN."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from opensearchpy import (
+    ConnectionTimeout,
+    NotFoundError,
+    OpenSearch,
+    OpenSearchException,
+    RequestError,
+    TransportError,
+    Urllib3AWSV4SignerAuth,
+)
+
+from errata.adapters.aws import index_layout as layout
+from errata.adapters.aws.clients import AWS_ERRORS, CONNECTIONS, signing_identity
+from errata.adapters.aws.index_layout import Json
+from errata.errors import Unavailable
+from errata.ports import Clock
+from errata.ports.index import EntryRef, Hit, IndexEntry, Shelf
+from errata.ports.models import Vector
+
+SEARCH_SECONDS = 3.0
+REST_SECONDS = 5.0  # after a search times out, so that one question does not wait for each of its searches
+_WRITE_SECONDS = 20
+_BULK_NUMBERS = 200_000  # about 4 MB of vectors; the smallest domains take requests of 10 MB
+_NO_INDEX = "index_not_found_exception"
+
+
+def connect(url: str, *, signed: bool) -> OpenSearch:
+    auth = Urllib3AWSV4SignerAuth(*signing_identity(), "es") if signed else None
+    # One retry covers a connection that the domain closed while Lambda was frozen.
+    return OpenSearch(url, http_auth=auth, timeout=_WRITE_SECONDS, max_retries=1, pool_maxsize=CONNECTIONS)
+
+
+class OpenSearchIndex:
+    def __init__(self, client: OpenSearch, prefix: str, embedder_name: str, dimension: int, clock: Clock) -> None:
+        self._client = client
+        self._clock = clock
+        self._alias = layout.alias_name(prefix, embedder_name, dimension)
+        self._definition = layout.definition(self._alias, embedder_name, dimension)
+        self._bulk_documents = max(1, _BULK_NUMBERS // max(dimension, 200))
+        self._resting_until = 0.0
+
+    def ensure(self) -> str:
+        with _translated():
+            with suppress(NotFoundError):
+                return self._uuid()
+            name = f"{self._alias}-data"
+            try:
+                self._client.indices.create(index=name, body=self._definition)
+            except RequestError as error:
+                if error.error != "resource_already_exists_exception":
+                    raise
+                self._client.indices.put_alias(index=name, name=self._alias)
+            return self._uuid()
+
+    def replace(self, entries: Sequence[IndexEntry]) -> set[EntryRef]:
+        now = int(self._clock())
+        failed: set[EntryRef] = set()
+        slots: list[tuple[IndexEntry, int]] = []
+        with _translated():
+            for entry, result in zip(entries, self._claim(entries, now), strict=True):
+                if "error" in result:
+                    failed.add(entry.ref)
+                elif (head := result["get"]["_source"])["version"] == entry.version:
+                    slots += [(entry, slot) for slot in range(head["slots"])]
+            results = self._bulk([layout.fill(entry, slot, now) for entry, slot in slots], refresh=True)
+        for (entry, _), result in zip(slots, results, strict=True):
+            if "error" in result and result["status"] != 409:  # 409: a newer version is there
+                failed.add(entry.ref)
+        return failed
+
+    def nearest(self, shelf: Shelf, vector: Vector, k: int) -> list[Hit]:
+        return self.search(shelf, vector, "", k)[0]
+
+    def search(self, shelf: Shelf, vector: Vector | None, keywords: str, k: int) -> tuple[list[Hit], list[Hit]]:
+        now = int(self._clock())
+        searches: dict[str, Json] = {}
+        if vector is not None:
+            searches["vector"] = layout.by_vector(shelf, vector, k, now)
+        if keywords.strip():
+            searches["keywords"] = layout.by_keywords(shelf, keywords, k, now)
+        found = dict(zip(searches, self._search_all(list(searches.values())), strict=True))
+        # A cosinesimil score is (1 + cosine) / 2.
+        return [hit._replace(score=2 * hit.score - 1) for hit in found.get("vector", [])], found.get("keywords", [])
+
+    def purge_expired(self) -> None:
+        body = {"query": layout.expired(int(self._clock())), "max_docs": 10_000}
+        with _translated(), suppress(NotFoundError):
+            self._client.delete_by_query(index=self._alias, body=body, params={"conflicts": "proceed"})
+
+    def _uuid(self) -> str:
+        (index,) = self._client.indices.get_settings(index=self._alias, name="index.uuid").values()
+        return str(index["settings"]["index"]["uuid"])
+
+    def _claim(self, entries: Sequence[IndexEntry], now: int) -> list[Json]:
+        claims = [layout.claim(entry, now) for entry in entries]
+        results = self._bulk(claims)
+        if any(result.get("error", {}).get("type") == _NO_INDEX for result in results):
+            self.ensure()
+            return self._bulk(claims)
+        return results
+
+    def _bulk(self, actions: Sequence[list[Json]], *, refresh: bool = False) -> list[Json]:
+        results: list[Json] = []
+        for start in range(0, len(actions), self._bulk_documents):
+            lines = [line for action in actions[start : start + self._bulk_documents] for line in action]
+            # Without require_alias, a write to a wiped domain would make an index that cannot do k-NN.
+            params = {"require_alias": "true", "refresh": str(refresh).lower()}
+            reply = self._client.bulk(index=self._alias, body=lines, params=params)
+            results += [result for item in reply["items"] for result in item.values()]
+        return results
+
+    def _search_all(self, searches: Sequence[Json]) -> list[list[Hit]]:
+        if not searches:
+            return []
+        if time.monotonic() < self._resting_until:
+            raise Unavailable("OpenSearch failed (a search has just timed out).")
+        lines = [line for search in searches for line in ({}, search)]
+        with _translated():
+            try:
+                reply = self._client.msearch(index=self._alias, body=lines, params={"request_timeout": SEARCH_SECONDS})
+            except ConnectionTimeout:
+                self._resting_until = time.monotonic() + REST_SECONDS
+                raise
+        return [_hits(response) for response in reply["responses"]]
+
+
+def _hits(response: Json) -> list[Hit]:
+    if error := response.get("error"):
+        if error.get("type") == _NO_INDEX:  # the next sweep makes and fills it
+            return []
+        raise Unavailable(f"OpenSearch failed ({error.get('type')}).")
+    return [
+        Hit(hit["fields"]["entry"][0], hit["fields"]["label"][0], hit["_score"]) for hit in response["hits"]["hits"]
+    ]
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except (OpenSearchException, *AWS_ERRORS) as error:
+        status = error.status_code if isinstance(error, TransportError) else None
+        cause = f"HTTP {status}" if isinstance(status, int) else type(error).__name__
+        raise Unavailable(f"OpenSearch failed ({cause}).") from error

@@ -1,0 +1,696 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: Errata, a memory of corrections in front of an LLM assistant
+
+Parameters:
+  Moderation:
+    Description: With review, corrections from visitors and end users wait for an admin
+    Type: String
+    AllowedValues: [review, open]
+    Default: review
+  PublicAccess:
+    Description: Whether visitors without a key may ask, vote and propose corrections
+    Type: String
+    AllowedValues: ["false", "true"]
+    Default: "false"
+  AllowedOrigins:
+    Description: Other sites whose pages may call the API, separated by commas
+    Type: String
+    AllowedPattern: (https?://[^\s/?#*,]+(, *https?://[^\s/?#*,]+)*)?
+    Default: ""
+  BedrockModel:
+    Description: The id of a Bedrock model or inference profile that answers
+    Type: String
+    AllowedPattern: ([a-z0-9-]+\.[a-z0-9.:-]+)?
+    Default: ""
+  KnowledgeBaseId:
+    Description: A Bedrock Knowledge Base in this region to retrieve passages from
+    Type: String
+    AllowedPattern: ([0-9a-zA-Z]{10})?
+    Default: ""
+  UpstreamUrl:
+    Description: Instead of Bedrock, the base URL of an OpenAI-compatible server
+    Type: String
+    AllowedPattern: (https?://\S+)?
+    Default: ""
+  UpstreamModel:
+    Description: The model to ask that server for
+    Type: String
+    Default: ""
+  UpstreamApiKeySecretArn:
+    Description: The full ARN of a secret that holds that server's key as plain text
+    Type: String
+    AllowedPattern: (arn:[a-z-]+:secretsmanager:\S+)?
+    Default: ""
+  DailyModelCalls:
+    Description: The most model calls in a day; 0 is no cap
+    Type: Number
+    MinValue: 0
+    Default: 0
+  Embedder:
+    Type: String
+    AllowedValues: [minilm, bedrock, openai]
+    Default: minilm
+  EmbedderModel:
+    Description: For bedrock and openai, such as amazon.titan-embed-text-v2:0
+    Type: String
+    Default: ""
+  EmbedderDimension:
+    Description: For bedrock and openai, the length of a vector
+    Type: String
+    AllowedPattern: "[0-9]*"
+    Default: ""
+  EmbedderUrl:
+    Description: For openai, the server's base URL
+    Type: String
+    AllowedPattern: (https?://\S+)?
+    Default: ""
+  EmbedderApiKeySecretArn:
+    Description: For openai, the full ARN of a secret that holds the key as plain text
+    Type: String
+    AllowedPattern: (arn:[a-z-]+:secretsmanager:\S+)?
+    Default: ""
+  Matcher:
+    Type: String
+    AllowedValues: [verified, cosine]
+    Default: verified
+  SearchInstanceType:
+    Type: String
+    AllowedPattern: "[a-z0-9]+\\.[a-z0-9]+\\.search"
+    Default: t3.small.search
+  SearchInstanceCount:
+    Description: More than one are spread over three availability zones
+    Type: Number
+    AllowedValues: [1, 3, 6, 9]
+    Default: 1
+  SearchVolumeGb:
+    Type: Number
+    MinValue: 10
+    Default: 10
+  ExistingSearchUrl:
+    Description: The https:// endpoint of an OpenSearch domain to use instead of a new one
+    Type: String
+    AllowedPattern: (https://[^\s/]+)?
+    Default: ""
+  ExistingSearchArn:
+    Description: That domain's ARN
+    Type: String
+    AllowedPattern: (arn:[a-z-]+:es:[a-z0-9-]+:[0-9]{12}:domain/[a-z0-9-]+)?
+    Default: ""
+  RequestsPerSecond:
+    Description: The gateway answers 429 above this rate, all callers together
+    Type: Number
+    MinValue: 1
+    Default: 50
+  LogRetentionDays:
+    Type: Number
+    AllowedValues: [1, 3, 7, 14, 30, 60, 90, 180, 365, 731]
+    Default: 30
+  AlarmEmail:
+    Description: An address to send alarms to
+    Type: String
+    AllowedPattern: (\S+@\S+)?
+    Default: ""
+
+Rules:
+  OneModel:
+    RuleCondition: !Not [!Equals [!Ref UpstreamUrl, ""]]
+    Assertions:
+      - Assert: !Equals [!Ref BedrockModel, ""]
+        AssertDescription: Set UpstreamUrl or BedrockModel, not both
+      - Assert: !Not [!Equals [!Ref UpstreamModel, ""]]
+        AssertDescription: UpstreamUrl also needs UpstreamModel
+  NamedEmbedder:
+    RuleCondition: !Not [!Equals [!Ref Embedder, minilm]]
+    Assertions:
+      - Assert: !And [!Not [!Equals [!Ref EmbedderModel, ""]], !Not [!Equals [!Ref EmbedderDimension, ""]]]
+        AssertDescription: This Embedder also needs EmbedderModel and EmbedderDimension
+  ReachableEmbedder:
+    RuleCondition: !Equals [!Ref Embedder, openai]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref EmbedderUrl, ""]]
+        AssertDescription: Embedder=openai also needs EmbedderUrl
+  WholeExistingDomain:
+    RuleCondition: !Or [!Not [!Equals [!Ref ExistingSearchUrl, ""]], !Not [!Equals [!Ref ExistingSearchArn, ""]]]
+    Assertions:
+      - Assert: !And [!Not [!Equals [!Ref ExistingSearchUrl, ""]], !Not [!Equals [!Ref ExistingSearchArn, ""]]]
+        AssertDescription: Set ExistingSearchUrl and ExistingSearchArn together
+
+Conditions:
+  MakesDomain: !Equals [!Ref ExistingSearchUrl, ""]
+  UsesBedrockModel: !Not [!Equals [!Ref BedrockModel, ""]]
+  UsesKnowledgeBase: !Not [!Equals [!Ref KnowledgeBaseId, ""]]
+  UsesUpstreamKey: !Not [!Equals [!Ref UpstreamApiKeySecretArn, ""]]
+  UsesBedrockEmbedder: !Equals [!Ref Embedder, bedrock]
+  UsesEmbedderKey: !Not [!Equals [!Ref EmbedderApiKeySecretArn, ""]]
+
+Globals:
+  Function:
+    Runtime: python3.13
+    Architectures: [x86_64]
+    CodeUri: functions
+    Layers: [!Ref CoreLayer]
+    MemorySize: 1769 # one whole vCPU, for the embedder and the verifier
+    Timeout: 29
+    Tracing: Active
+    Environment:
+      # Any setting in docs/settings.md can be added here. An empty one counts as unset.
+      Variables:
+        ERRATA_BACKEND: aws
+        ERRATA_MODELS_DIR: /opt/models
+        ERRATA_TABLE: !Ref Table
+        ERRATA_QUEUE_URL: !Ref Queue
+        ERRATA_DEAD_LETTER_QUEUE_URL: !Ref DeadLetterQueue
+        ERRATA_OPENSEARCH_URL: !If [MakesDomain, !GetAtt Search.Outputs.Url, !Ref ExistingSearchUrl]
+        ERRATA_OPENSEARCH_INDEX: !Sub
+          - errata-${Id} # stacks that share a domain stay apart
+          - Id: !Select [0, !Split ["-", !Select [2, !Split [/, !Ref AWS::StackId]]]]
+        ERRATA_ADMIN_TOKEN_SECRET: !Ref AdminToken
+        ERRATA_SIGNING_KEY_SECRET: !Ref SigningKey
+        ERRATA_MODERATION: !Ref Moderation
+        ERRATA_PUBLIC_ACCESS: !Ref PublicAccess
+        ERRATA_ALLOWED_ORIGINS: !Ref AllowedOrigins
+        ERRATA_BEDROCK_MODEL: !Ref BedrockModel
+        ERRATA_KNOWLEDGE_BASE_ID: !Ref KnowledgeBaseId
+        ERRATA_UPSTREAM_URL: !Ref UpstreamUrl
+        ERRATA_MODEL: !Ref UpstreamModel
+        ERRATA_UPSTREAM_API_KEY_SECRET: !Ref UpstreamApiKeySecretArn
+        ERRATA_DAILY_MODEL_CALLS: !Ref DailyModelCalls
+        ERRATA_EMBEDDER: !Ref Embedder
+        ERRATA_EMBEDDER_MODEL: !Ref EmbedderModel
+        ERRATA_EMBEDDER_DIMENSION: !Ref EmbedderDimension
+        ERRATA_EMBEDDER_URL: !Ref EmbedderUrl
+        ERRATA_EMBEDDER_API_KEY_SECRET: !Ref EmbedderApiKeySecretArn
+        ERRATA_MATCHER: !Ref Matcher
+
+Resources:
+  # ---- Data
+
+  Table:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+        - {AttributeName: list_name, AttributeType: S}
+        - {AttributeName: list_order, AttributeType: S}
+        - {AttributeName: ranked_on, AttributeType: S}
+        - {AttributeName: n_count, AttributeType: "N"}
+      KeySchema:
+        - {AttributeName: pk, KeyType: HASH}
+        - {AttributeName: sk, KeyType: RANGE}
+      GlobalSecondaryIndexes:
+        - IndexName: listings
+          KeySchema:
+            - {AttributeName: list_name, KeyType: HASH}
+            - {AttributeName: list_order, KeyType: RANGE}
+          Projection: {ProjectionType: KEYS_ONLY}
+        - IndexName: ranks
+          KeySchema:
+            - {AttributeName: ranked_on, KeyType: HASH}
+            - {AttributeName: n_count, KeyType: RANGE}
+          Projection: {ProjectionType: KEYS_ONLY}
+      TimeToLiveSpecification: {AttributeName: expires_at, Enabled: true}
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+
+  Queue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      VisibilityTimeout: 360 # six times the indexer's timeout
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt DeadLetterQueue.Arn
+        maxReceiveCount: 5
+
+  DeadLetterQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  AdminToken:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: Errata's admin bearer token
+      GenerateSecretString: {PasswordLength: 48, ExcludePunctuation: true}
+
+  SigningKey:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: Signs Errata's visitor cookies and list cursors
+      GenerateSecretString: {PasswordLength: 64, ExcludePunctuation: true}
+
+  Search:
+    Type: AWS::Serverless::Application
+    Condition: MakesDomain
+    Properties:
+      Location: infra/search.yaml
+      Parameters:
+        InstanceType: !Ref SearchInstanceType
+        InstanceCount: !Ref SearchInstanceCount
+        VolumeGb: !Ref SearchVolumeGb
+        RoleArns: !Sub ${ChatRole.Arn},${FeedbackRole.Arn},${CorrectionsRole.Arn},${AdminRole.Arn},${IndexerRole.Arn}
+
+  # ---- The API and its functions. Callers are authenticated in the functions.
+
+  Api:
+    Type: AWS::Serverless::HttpApi
+    Properties:
+      FailOnWarnings: true
+      DefaultRouteSettings:
+        ThrottlingRateLimit: !Ref RequestsPerSecond
+        ThrottlingBurstLimit: !Ref RequestsPerSecond
+      AccessLogSettings:
+        DestinationArn: !GetAtt AccessLogs.Arn
+        # No headers and no query string, so no tokens and no question text.
+        Format: >-
+          {"request_id":"$context.requestId","time":"$context.requestTime","address":"$context.identity.sourceIp",
+          "method":"$context.httpMethod","route":"$context.routeKey","status":"$context.status",
+          "milliseconds":"$context.responseLatency","error":"$context.integrationErrorMessage"}
+
+  AccessLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      # Under this prefix one entry in the account's size-limited log policy covers every group.
+      LogGroupName: !Sub /aws/vendedlogs/errata/${AWS::StackName}
+      RetentionInDays: !Ref LogRetentionDays
+
+  CoreLayer:
+    Type: AWS::Serverless::LayerVersion
+    Metadata: {BuildMethod: makefile, BuildArchitecture: x86_64, ContextPath: ., WorkingDirectory: .}
+    Properties:
+      Description: The errata package, its dependencies and its models
+      ContentUri: layers/core
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [x86_64]
+      RetentionPolicy: Delete
+
+  ChatFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
+    Properties:
+      Description: Answers questions, and serves the pages
+      Handler: errata_functions.chat.handler
+      Role: !GetAtt ChatRole.Arn
+      LoggingConfig: {LogGroup: !Ref ChatLogs}
+      Events:
+        Default:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api}
+
+  ChatRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt ChatLogs.Arn
+
+  ChatLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  FeedbackFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
+    Properties:
+      Description: Takes votes and corrections
+      Handler: errata_functions.feedback.handler
+      Role: !GetAtt FeedbackRole.Arn
+      LoggingConfig: {LogGroup: !Ref FeedbackLogs}
+      Events:
+        Vote:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: ANY, Path: /api/feedback}
+        Feedback:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: ANY, Path: "/api/feedback/{proxy+}"}
+
+  FeedbackRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt FeedbackLogs.Arn
+
+  FeedbackLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  CorrectionsFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
+    Properties:
+      Description: Lets the admin review and edit corrections
+      Handler: errata_functions.corrections.handler
+      Role: !GetAtt CorrectionsRole.Arn
+      LoggingConfig: {LogGroup: !Ref CorrectionsLogs}
+      Events:
+        List:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: ANY, Path: /api/corrections}
+        One:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: ANY, Path: "/api/corrections/{proxy+}"}
+
+  CorrectionsRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt CorrectionsLogs.Arn
+
+  CorrectionsLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  AdminFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
+    Properties:
+      Description: Lets the admin manage keys, cached answers, memos and backups
+      Handler: errata_functions.admin.handler
+      Role: !GetAtt AdminRole.Arn
+      LoggingConfig: {LogGroup: !Ref AdminLogs}
+      Events:
+        Api:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: ANY, Path: "/api/{proxy+}"}
+
+  AdminRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt AdminLogs.Arn
+
+  AdminLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  IndexerFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
+    Properties:
+      Description: Keeps the search index in step with the table
+      Handler: errata_functions.indexer.handler
+      Role: !GetAtt IndexerRole.Arn
+      LoggingConfig: {LogGroup: !Ref IndexerLogs}
+      Timeout: 60
+      EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60} # the next sweep is the retry
+      Events:
+        Messages:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt Queue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: 5}
+        Sweep:
+          Type: Schedule
+          Properties:
+            Schedule: rate(1 minute)
+
+  IndexerRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt IndexerLogs.Arn
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt Queue.Arn
+
+  IndexerLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  # ---- Who may do what. These are apart from the roles because the domain's own policy names the roles.
+
+  UseTable:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: UseTable
+      Roles: [!Ref ChatRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action:
+              - dynamodb:BatchGetItem
+              - dynamodb:Query
+              - dynamodb:PutItem
+              - dynamodb:UpdateItem
+              - dynamodb:DeleteItem
+              - dynamodb:ConditionCheckItem
+            Resource: !GetAtt Table.Arn
+
+  ListTable:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: ListTable
+      Roles: [!Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: dynamodb:Query
+            Resource: [!Sub "${Table.Arn}/index/listings", !Sub "${Table.Arn}/index/ranks"]
+
+  ScanTable:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: ScanTable
+      Roles: [!Ref AdminRole, !Ref IndexerRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: dynamodb:Scan
+            Resource: !GetAtt Table.Arn
+
+  WakeIndexer:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: WakeIndexer
+      Roles: [!Ref ChatRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sqs:SendMessage
+            Resource: !GetAtt Queue.Arn
+
+  KnowCallers:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: KnowCallers
+      Roles: [!Ref ChatRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: secretsmanager:GetSecretValue
+            Resource: [!Ref AdminToken, !Ref SigningKey]
+
+  SearchIndex:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: SearchIndex
+      Roles: [!Ref ChatRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: es:ESHttpPost
+            Resource: !Sub
+              - ${Domain}/errata-${Id}-*/_msearch
+              - Domain: !If [MakesDomain, !GetAtt Search.Outputs.Arn, !Ref ExistingSearchArn]
+                Id: !Select [0, !Split ["-", !Select [2, !Split [/, !Ref AWS::StackId]]]]
+
+  WriteIndex:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: WriteIndex
+      Roles: [!Ref IndexerRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [es:ESHttpGet, es:ESHttpPut, es:ESHttpPost]
+            Resource: !Sub
+              - ${Domain}/errata-${Id}-*
+              - Domain: !If [MakesDomain, !GetAtt Search.Outputs.Arn, !Ref ExistingSearchArn]
+                Id: !Select [0, !Split ["-", !Select [2, !Split [/, !Ref AWS::StackId]]]]
+
+  Trace:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Trace
+      Roles: [!Ref ChatRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [xray:PutTraceSegments, xray:PutTelemetryRecords]
+            Resource: "*" # X-Ray has no resources to name
+
+  AskBedrock:
+    Type: AWS::IAM::Policy
+    Condition: UsesBedrockModel
+    Properties:
+      PolicyName: AskBedrock
+      Roles: [!Ref ChatRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: bedrock:InvokeModel
+            Resource:
+              - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/${BedrockModel}
+              - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${BedrockModel}
+          - Effect: Allow
+            Action: bedrock:InvokeModel
+            Resource: !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/*
+            Condition: # a profile routes to its model in any region
+              StringEquals:
+                bedrock:InferenceProfileArn: !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${BedrockModel}
+
+  RetrievePassages:
+    Type: AWS::IAM::Policy
+    Condition: UsesKnowledgeBase
+    Properties:
+      PolicyName: RetrievePassages
+      Roles: [!Ref ChatRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: bedrock:Retrieve
+            Resource: !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:knowledge-base/${KnowledgeBaseId}
+
+  ReadUpstreamKey:
+    Type: AWS::IAM::Policy
+    Condition: UsesUpstreamKey
+    Properties:
+      PolicyName: ReadUpstreamKey
+      Roles: [!Ref ChatRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: secretsmanager:GetSecretValue
+            Resource: !Ref UpstreamApiKeySecretArn
+
+  EmbedWithBedrock:
+    Type: AWS::IAM::Policy
+    Condition: UsesBedrockEmbedder
+    Properties:
+      PolicyName: EmbedWithBedrock
+      Roles: [!Ref ChatRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: bedrock:InvokeModel
+            Resource: !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/${EmbedderModel}
+
+  ReadEmbedderKey:
+    Type: AWS::IAM::Policy
+    Condition: UsesEmbedderKey
+    Properties:
+      PolicyName: ReadEmbedderKey
+      Roles: [!Ref ChatRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: secretsmanager:GetSecretValue
+            Resource: !Ref EmbedderApiKeySecretArn
+
+  # ---- Watching it
+
+  Monitoring:
+    Type: AWS::Serverless::Application
+    Properties:
+      Location: infra/monitoring.yaml
+      Parameters:
+        StackName: !Ref AWS::StackName
+        ApiId: !Ref Api
+        TableName: !Ref Table
+        QueueName: !GetAtt Queue.QueueName
+        DeadLetterQueueName: !GetAtt DeadLetterQueue.QueueName
+        IndexerName: !Ref IndexerFunction
+        AlarmEmail: !Ref AlarmEmail
+
+Outputs:
+  Url:
+    Description: The chat page, and the value for ERRATA_URL
+    Value: !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}
+  AdminTokenSecret:
+    Description: The secret that holds the value for ERRATA_ADMIN_TOKEN
+    Value: !Ref AdminToken
+  SigningKeySecret:
+    Value: !Ref SigningKey
+  TableName:
+    Description: Kept when the stack is deleted
+    Value: !Ref Table
+  DeadLetterQueueArn:
+    Description: Redrive with aws sqs start-message-move-task --source-arn
+    Value: !GetAtt DeadLetterQueue.Arn
+  AlarmTopicArn:
+    Value: !GetAtt Monitoring.Outputs.TopicArn
+  Dashboard:
+    Value: !GetAtt Monitoring.Outputs.DashboardUrl
