@@ -92,10 +92,10 @@ Parameters:
     Type: String
     AllowedPattern: (https://[^\s/]+)?
     Default: ""
-  ExistingSearchArn:
-    Description: That domain's ARN
+  ExistingSearchName:
+    Description: That domain's name; it must be in this account and region
     Type: String
-    AllowedPattern: (arn:[a-z-]+:es:[a-z0-9-]+:[0-9]{12}:domain/[a-z0-9-]+)?
+    AllowedPattern: "[a-z0-9-]*"
     Default: ""
   RequestsPerSecond:
     Description: The gateway answers 429 above this rate, all callers together
@@ -131,10 +131,10 @@ Rules:
       - Assert: !Not [!Equals [!Ref EmbedderUrl, ""]]
         AssertDescription: Embedder=openai also needs EmbedderUrl
   WholeExistingDomain:
-    RuleCondition: !Or [!Not [!Equals [!Ref ExistingSearchUrl, ""]], !Not [!Equals [!Ref ExistingSearchArn, ""]]]
+    RuleCondition: !Or [!Not [!Equals [!Ref ExistingSearchUrl, ""]], !Not [!Equals [!Ref ExistingSearchName, ""]]]
     Assertions:
-      - Assert: !And [!Not [!Equals [!Ref ExistingSearchUrl, ""]], !Not [!Equals [!Ref ExistingSearchArn, ""]]]
-        AssertDescription: Set ExistingSearchUrl and ExistingSearchArn together
+      - Assert: !And [!Not [!Equals [!Ref ExistingSearchUrl, ""]], !Not [!Equals [!Ref ExistingSearchName, ""]]]
+        AssertDescription: Set ExistingSearchUrl and ExistingSearchName together
 
 Conditions:
   MakesDomain: !Equals [!Ref ExistingSearchUrl, ""]
@@ -157,6 +157,7 @@ Globals:
       # Any setting in docs/settings.md can be added here. An empty one counts as unset.
       Variables:
         ERRATA_BACKEND: aws
+        ERRATA_STACK: !Ref AWS::StackName
         ERRATA_MODELS_DIR: /opt/models
         ERRATA_TABLE: !Ref Table
         ERRATA_QUEUE_URL: !Ref Queue
@@ -249,6 +250,9 @@ Resources:
     Properties:
       Location: infra/search.yaml
       Parameters:
+        Name: !Sub
+          - errata-${Id}
+          - Id: !Select [0, !Split ["-", !Select [2, !Split [/, !Ref AWS::StackId]]]]
         InstanceType: !Ref SearchInstanceType
         InstanceCount: !Ref SearchInstanceCount
         VolumeGb: !Ref SearchVolumeGb
@@ -556,8 +560,8 @@ Resources:
           - Effect: Allow
             Action: es:ESHttpPost
             Resource: !Sub
-              - ${Domain}/errata-${Id}-*/_msearch
-              - Domain: !If [MakesDomain, !GetAtt Search.Outputs.Arn, !Ref ExistingSearchArn]
+              - arn:${AWS::Partition}:es:${AWS::Region}:${AWS::AccountId}:domain/${Domain}/errata-${Id}-*/_msearch
+              - Domain: !If [MakesDomain, !GetAtt Search.Outputs.Name, !Ref ExistingSearchName]
                 Id: !Select [0, !Split ["-", !Select [2, !Split [/, !Ref AWS::StackId]]]]
 
   WriteIndex:
@@ -571,8 +575,8 @@ Resources:
           - Effect: Allow
             Action: [es:ESHttpGet, es:ESHttpPut, es:ESHttpPost]
             Resource: !Sub
-              - ${Domain}/errata-${Id}-*
-              - Domain: !If [MakesDomain, !GetAtt Search.Outputs.Arn, !Ref ExistingSearchArn]
+              - arn:${AWS::Partition}:es:${AWS::Region}:${AWS::AccountId}:domain/${Domain}/errata-${Id}-*
+              - Domain: !If [MakesDomain, !GetAtt Search.Outputs.Name, !Ref ExistingSearchName]
                 Id: !Select [0, !Split ["-", !Select [2, !Split [/, !Ref AWS::StackId]]]]
 
   Trace:

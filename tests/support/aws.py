@@ -71,7 +71,7 @@ class AwsBackend:
             {
                 "AWS::StackId": STACK_ID.format(self._id),
                 "Search.Outputs.Url": search_url,
-                "Search.Outputs.Arn": "arn:aws:es:us-east-1:123456789012:domain/search",
+                "Search.Outputs.Name": "search",
             }
         )
         self._make_table()

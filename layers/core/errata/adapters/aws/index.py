@@ -26,6 +26,7 @@ from errata.ports.models import Vector
 
 SEARCH_SECONDS = 3.0
 REST_SECONDS = 5.0  # after a search times out, so that one question does not wait for each of its searches
+_CHECK_SECONDS = 10
 _WRITE_SECONDS = 20
 _BULK_NUMBERS = 200_000  # about 4 MB of vectors; the smallest domains take requests of 10 MB
 _NO_INDEX = "index_not_found_exception"
@@ -95,7 +96,8 @@ class OpenSearchIndex:
             self._client.delete_by_query(index=self._alias, body=body, params={"conflicts": "proceed"})
 
     def _uuid(self) -> str:
-        (index,) = self._client.indices.get_settings(index=self._alias, name="index.uuid").values()
+        params = {"request_timeout": _CHECK_SECONDS}
+        (index,) = self._client.indices.get_settings(index=self._alias, name="index.uuid", params=params).values()
         return str(index["settings"]["index"]["uuid"])
 
     def _claim(self, entries: Sequence[IndexEntry], now: int) -> list[Json]:

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+DEV_REQUIREMENTS := $(wildcard requirements/dev.txt requirements/browser.txt)
+
+.PHONY: install run test lint bench build-CoreLayer
+
+install: .venv/.installed
+
+run: install
+	$(BIN)/errata serve $(ARGS)
+
+test: .venv/.dev-installed
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/.dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.dev-installed
+	benchmarks/run.sh $(ARGS)
+
+# `sam build` calls these two.
+build-CoreLayer: install
+	$(BIN)/python infra/build.py layer "$(ARTIFACTS_DIR)"
+
+build-%Function: install
+	$(BIN)/python infra/build.py function "$(ARTIFACTS_DIR)"
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "Errata needs Python 3.11 or later: try make PYTHON=python3.13")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv==0.13.15
+
+.venv/.installed: pyproject.toml requirements/layer.txt requirements/cli.txt | $(BIN)/uv
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.dev-installed: .venv/.installed $(DEV_REQUIREMENTS)
+	$(INSTALL) --editable . $(addprefix --requirements ,$(DEV_REQUIREMENTS))
+	@touch $@
