@@ -63,14 +63,14 @@ class LambdaContext:
 
 
 class AwsBackend:
-    def __init__(self, search_url):
+    def __init__(self):
+        opensearch.node_url()
         self.server = aws_server()
-        self.search_url = search_url
         self._id = uuid.uuid4().hex[:8]
         self.stack = Stack(
             {
                 "AWS::StackId": STACK_ID.format(self._id),
-                "Search.Outputs.Url": search_url,
+                "Search.Outputs.Url": self.server.url,
                 "Search.Outputs.Name": "search",
             }
         )
@@ -125,7 +125,7 @@ class AwsBackend:
         return {"Records": records}
 
     def wipe_index(self):
-        opensearch.wipe(self.search_url, self.settings["opensearch_index"])
+        opensearch.wipe(self.settings["opensearch_index"])
 
     def close(self):
         self.server.heal()
@@ -157,7 +157,7 @@ class AwsBackend:
 
 @contextmanager
 def fresh_backend():
-    backend = AwsBackend(opensearch.node_url())
+    backend = AwsBackend()
     try:
         yield backend
     finally:

@@ -1,4 +1,7 @@
-"""moto on loopback, with what it lacks: one request at a time, DynamoDB's limits and tokens, a record, and faults."""
+"""One loopback address for every AWS service: moto, with what it lacks, and a proxy to the real OpenSearch node.
+
+It records each call, lets a test inject faults, serialises moto's requests, and holds DynamoDB's limits and tokens.
+"""
 
 import json
 import re
@@ -7,29 +10,36 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urlsplit
 
 from werkzeug.test import Client
 
-_SERVICES = {"DynamoDB_20120810": "dynamodb", "AmazonSQS": "sqs", "secretsmanager": "secretsmanager"}
+from tests.support import opensearch
+
+_TARGETS = {"DynamoDB_20120810": "dynamodb", "AmazonSQS": "sqs", "secretsmanager": "secretsmanager"}
 
 
 @dataclass(frozen=True)
 class Call:
     caller: str  # the access key
     service: str
-    operation: str
-    body: dict
+    operation: str  # such as "PutItem", "_msearch" or "converse"
+    body: dict | list  # a list for OpenSearch's line-by-line requests
+    method: str
+    path: str
 
 
 @dataclass
 class Fault:
-    """`act(call, forward)` returns (status, reply), or None to hang up. `forward(body)` asks moto."""
-
-    operations: tuple
+    operations: list
     act: Callable
     times: float
     when: Callable
     struck: int = 0
+
+    def is_due(self, call):
+        named = {call.operation, call.service, "*"}.intersection(self.operations)
+        return bool(named) and call.caller != "harness" and self.struck < self.times and self.when(call)
 
 
 class QuietServer(ThreadingHTTPServer):
@@ -49,26 +59,26 @@ class QuietHandler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def handle(self):
+        try:
+            super().handle()
+        except ConnectionError:  # the client gave up waiting, or was ended
+            self.close_connection = True
+
     def read_body(self):
         return self.rfile.read(int(self.headers.get("Content-Length", 0)))
 
-    def caller(self):
-        signed = re.search(r"Credential=([^/]+)", self.headers.get("Authorization", ""))
-        return signed[1] if signed else ""
-
     def reply(self, status, body, headers=()):
-        try:
-            self.send_response(status)
-            for name, value in {
-                "Content-Type": "application/json",
-                "Content-Length": len(body),
-                **dict(headers),
-            }.items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(body)
-        except ConnectionError:  # the client gave up waiting
-            self.close_connection = True
+        encoded = json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in {
+            "Content-Type": "application/json",
+            "Content-Length": len(encoded),
+            **dict(headers),
+        }.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(encoded)
 
     def log_message(self, *_):
         pass
@@ -80,10 +90,15 @@ class AwsServer(QuietServer):
         self._faults = []
         self._tokens = set()
         self._lock = threading.Lock()
+        self._moto_lock = threading.Lock()
         super().__init__(_Handler)
 
     def inject(self, operations, act, times=1, when=lambda call: True):
-        self._faults.append(fault := Fault(tuple(operations.split()), act, times, when))
+        """Answer these operations or services, separated by spaces, with `act(call, forward)`.
+
+        It returns (status, reply), or None to hang up. `forward()` and `forward(another_body)` ask the service.
+        """
+        self._faults.append(fault := Fault(operations.split(), act, times, when))
         return fault
 
     def heal(self):
@@ -91,17 +106,20 @@ class AwsServer(QuietServer):
 
     def answer(self, call, headers):
         def forward(body=call.body):
-            with self._lock:
-                return self._forward(call, body, headers)
+            if call.service == "es":
+                return opensearch.request(call.method, call.path, body)
+            if call.service not in _TARGETS.values():
+                return error("UnknownOperationException", 404)
+            with self._moto_lock:
+                return self._ask_moto(call, body, headers)
 
         with self._lock:
             self.calls.append(call)
-            due = (f for f in self._faults if call.operation in f.operations and f.struck < f.times and f.when(call))
-            if fault := next(due, None):
+            if fault := next((fault for fault in self._faults if fault.is_due(call)), None):
                 fault.struck += 1
         return fault.act(call, forward) if fault else forward()
 
-    def _forward(self, call, body, headers):
+    def _ask_moto(self, call, body, headers):
         if call.service == "dynamodb" and (problem := _past_a_limit(body)):
             return error("ValidationException", message=problem)
         token = body.get("ClientRequestToken") if call.operation == "TransactWriteItems" else None
@@ -115,13 +133,25 @@ class AwsServer(QuietServer):
 
 class _Handler(QuietHandler):
     def do_POST(self):
-        target, _, operation = self.headers["X-Amz-Target"].partition(".")
-        call = Call(self.caller(), _SERVICES[target], operation, json.loads(self.read_body()))
         headers = {name: value for name, value in self.headers.items() if name.lower() != "content-length"}
-        if answer := self.server.answer(call, headers):
-            self.reply(answer[0], json.dumps(answer[1]).encode())
+        if answer := self.server.answer(self._call(), headers):
+            self.reply(*answer)
         else:
             self.close_connection = True
+
+    do_GET = do_PUT = do_DELETE = do_POST
+
+    def _call(self):
+        signed = re.search(r"Credential=([^/]+)/[^/]+/[^/]+/([^/]+)/", self.headers.get("Authorization", ""))
+        caller, service = signed.groups() if signed else ("", "es")
+        steps = unquote(urlsplit(self.path).path).split("/")
+        operation = next((step for step in steps if step.startswith("_")), steps[-1])
+        if target := self.headers.get("X-Amz-Target"):
+            prefix, _, operation = target.partition(".")
+            service = _TARGETS[prefix]
+        raw = self.read_body()
+        body = [*map(json.loads, raw.splitlines())] if operation in ("_bulk", "_msearch") else json.loads(raw or "{}")
+        return Call(caller, service, operation, body, self.command, self.path)
 
 
 def error(code, status=400, **fields):
