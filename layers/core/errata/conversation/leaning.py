@@ -1,4 +1,4 @@
-"""Whether a question can be understood without the turns before it. In doubt, it cannot."""
+"""Whether a question's own wording shows that it needs earlier turns. In doubt, it does."""
 
 import re
 
@@ -19,16 +19,29 @@ _CONTINUES = re.compile(
     r"|otherwise|alternatively|instead|same|what about|how about|what if|what else|i mean|i meant|suppose|assuming)\b"
 )
 _POINTS_BACK = re.compile(
-    r"\b(?:former|latter|aforementioned|above|earlier|previously|instead(?! of)|else|again|as well|also|such(?! as)"
+    r"\b(?:former|latter|aforementioned|above(?! \d)|earlier|previously|instead(?! of)|else|again|as well|also"
+    r"|such(?! as)"
     r"|too(?= [,.?!]|$)|both(?! \w+ (?:\w+ )?and)|either(?! \w+ (?:\w+ )?or)"
     r"|neither|others|the other|any other|the rest"
-    r"|the same(?! time)|(?:do|doing|did|if|how) so|in (?:that|which) case|afterwards?|thereafter|anyway"
+    r"|the same(?! time)|(?:do|doing|did|if|how) so|in (?:that|which) case|afterwards?|thereafter|anyway|otherwise"
     r"|(?<!no )ones?(?= (?:[,.?!]|" + _AUXILIARY + "|" + _PREPOSITION + r"|that)\b| [,.?!]|$)|(?:which|the|each) ones?"
     r"|(?:you|we) (?:just |have |had )?(?:said|say|mean|meant|mention\w*|suggested|recommended|described|listed|gave"
     r"|told|wrote|showed|discussed|sent)|your (?:last |previous |first )?(?:answer|reply|example|suggestion|code)"
     r"|(?:step|option|point|item|number|part|method|line) (?:\d{1,2}|one|two|three|four|five|[abc])\b(?! of)"
     r"|(?:first|second|third|fourth|last|next|previous|final) (?:step|option|point|item|part|method|example|one|thing)"
-    r"|(?:then|more|next|another|first|second|third|last|different|similar|further|here)(?= [.?!]|$))\b"
+    r"|(?:then|more|next|another|first|second|third|different|similar|further|here)(?= [.?!]|$))\b"
+)
+# Things that an earlier turn showed, unless the question goes on to say which: "the query", but "the code for…".
+_SHOWN_EARLIER = re.compile(
+    r"\bthe (?:answer|button|code|command|error|example|formula|function|link|list|option|output|query|result|script"
+    rf"|snippet|steps?|table|text)(?= (?:[,.?!]|in|into|{_AUXILIARY})\b| [,.?!]|$)"
+)
+# Included in what? Allowed where? Still, after what? How often should I water what?
+_OMITS_A_COMPLEMENT = re.compile(
+    r"\b(?:included|allowed|permitted|required|needed|available|covered|supported|compatible|eligible|suitable)"
+    r"(?= [.?!]|$)|\bstill (?:not|no|\w+ing|does not|do not|can not|will not)\b"
+    rf"|^(?:\w+ ){{0,3}}{_AUXILIARY} (?:i|we) (?:(?:have|need) to )?\w+(?: \w+ly)?(?: [.?!])*$"
+    r"|\b(?:already (?:tried|did)|(?:tried|did) already)\b"
 )
 # "It" that stands for nothing: is it safe to…, how long does it take to…, what does it mean when…
 _EMPTY_IT = re.compile(
@@ -72,15 +85,19 @@ _NEEDS_A_TOPIC = frozenset(
         "available possible necessary required normal sure true worth usually typically way thing more less most other"
     )
 )
+_VERBLESS = re.compile(
+    rf"(?:how (?:much|many|long|often)(?: \w+)?|{_any_of(english.QUESTION_WORDS)}) (?!to\b){_PREPOSITION}\b"
+)
 _CLAUSE_STARTERS = english.QUESTION_WORDS | english.AUXILIARIES | english.SPEAKERS
 
 
-def leans_on_earlier_turns(question: str) -> bool:
+def is_incomplete(question: str) -> bool:
     words = english.words(question)
     text = " ".join(english.tokens(question))
     return (
-        not is_english(question)
-        or bool(_CONTINUES.match(text) or _POINTS_BACK.search(text))
+        not _is_english(question)
+        or bool(_CONTINUES.match(text))
+        or any(pattern.search(text) for pattern in (_POINTS_BACK, _SHOWN_EARLIER, _OMITS_A_COMPLEMENT))
         or _has_a_loose_pronoun(text)
         or bool(_COMPARES.search(text) and not _NAMES_BOTH_SIDES.search(text))
         or _is_a_fragment(words)
@@ -88,7 +105,7 @@ def leans_on_earlier_turns(question: str) -> bool:
     )
 
 
-def is_english(text: str) -> bool:
+def _is_english(text: str) -> bool:
     words = english.words(text)
     # Short function words are shared with other languages: "a", "me", "in", "die".
     telling = sum(
@@ -114,8 +131,7 @@ def _points(text: str, that_at: int) -> bool:
 def _is_a_fragment(words: list[str]) -> bool:
     if words[0] in english.PREPOSITIONS | english.CONJUNCTIONS | {"the"}:
         return _CLAUSE_STARTERS.isdisjoint(words)
-    elided_verb = words[0] in english.QUESTION_WORDS and english.AUXILIARIES.isdisjoint(words)
-    return len(words) <= 2 or (elided_verb and not english.PREPOSITIONS.isdisjoint(words[1:3]) and words[1] != "to")
+    return len(words) <= 2 or (english.AUXILIARIES.isdisjoint(words) and bool(_VERBLESS.match(" ".join(words))))
 
 
 def _lacks_a_topic(words: list[str], text: str) -> bool:

@@ -17,22 +17,24 @@ _PLEASANTRY = re.compile(
 )
 _PADDING = re.compile(
     r"\b(?:a|again|all|and|bot|everyone|for|friend|help\w*|i|is|it|later|lot|many|much|now|oh|please|really|so|soon"
-    r"|that|the|there|this|today|very|was|work(?:s|ed)|you|your)\b"
+    r"|that|the|there|this|today|very|mate|man|dude|guys|folks|buddy|sir|needed|was|work(?:s|ed)|you|your)\b"
 )
 _NOW = re.compile(
-    r"\b(?:today|tonight|tomorrow|yesterday|now(?! that)|currently|nowadays|lately|recently|latest|newest|upcoming"
-    r"|at (?:the moment|present)|these days|so far|most recent|ago|yet$"
+    r"\b(?:today|tonight|tomorrow|now(?! that)|currently|nowadays|at (?:the moment|present)|these days|so far|yet$"
     r"|(?:this|next|(?<!the )last) (?:morning|afternoon|evening|night|week|weekend|month|quarter|year|season|summer"
     r"|winter|spring|autumn|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
-    r"|(?:last|past) \d+ (?:minutes|hours|days|weeks|months)"
-    r"|(?<!alternating )(?<!direct )(?<!electric )current (?!(?:working )?(?:directory|folder|branch|user|file|line"
-    r"|thread|process|account|password|and|in|is|of)\b)\w+"
     r"|what (?:time|day|date|year|month) is it|what is the (?:time|date)$|(?:when|what time) (?:is|does) the next"
     r"|(?:days|weeks|long) (?:left )?(?:until|till) \w+(?: \w+)?$"
     r"|the (?:weather|forecast|traffic|news)|(?:weather|forecast) (?:in|for|like)|any (?:news|outages?|delays)"
-    r"|(?:is it|will it|going to) (?:rain|snow)\w*|(?:stock|share) price|exchange rate|trading at|in stock|sold out"
+    r"|(?:is it|will it|going to) (?:rain|snow)\w*|(?:stock|share) price|(?<!an )exchange rate|trading at|in stock"
+    r"|sold out"
     r"|(?:is|are) (?:\w+ ){1,4}(?:down|offline|still open|still available|delayed)$"
-    r"|is there an outage|who is winning)\b"
+    r"|is there an outage|who is winning|the (?:score|wait time|waiting time|queue) (?:in|at|for)|trending|going on$)\b"
+)
+# These date a fact ("What is the latest version?") but not a method ("How do I install the latest version?").
+_RECENT = re.compile(
+    r"\b(?:yesterday|lately|recently|latest|newest|upcoming|most recent|(?<!long )ago|(?:the|my|our|your) current \w+"
+    r"|(?:last|past) \d+ (?:minutes|hours|days|weeks|months))\b"
 )
 _ANSWERS_FOR_NOW = re.compile(
     r"\b(?:as of (?:today|now)|today is|today date|the (?:current )?time is (?:now )?\d|it is (?:currently|now) \d)"
@@ -47,17 +49,21 @@ _RECORD = (
 _ASKS_HOW = re.compile(
     r"\b(?:how (?:do|can|could|should|would|does) (?:i|we|you|one)|how to|where (?:do|can|should) (?:i|we)"
     r"|what (?:do|should|can) (?:i|we) do|what happens|what if|(?:can|could|may|should|must) (?:i|we)"
-    r"|do (?:i|we) (?:need|have to)|is (?:it possible|there a way)|(?:steps|way) to|if (?:i|we|my|our))\b"
+    r"|do (?:i|we) (?:need|have to)|is (?:it possible|there a way)|(?:steps|way) to|if (?:i|we|my|our)"
+    r"|i (?:have )?forgot\w*)\b"
 )
 _OWN_RECORD = re.compile(rf"\b(?:my|our) (?:\w+ ){{0,2}}{_RECORD}\b")
 _OWN_STATE = re.compile(
-    r"\b(?:who am i|where am i|about me|(?:did|have|was|were) (?:i|we) (?!to\b)\w+|(?:do|does) (?:i|we) (?:still )?owe"
+    r"\b(?:who am i|where am i|about me|(?:did|have|was|were) (?:i|we|my|our) (?!to\b)\w+|(?:do|does) (?:i"
+    r"|we) (?:still )?owe"
     r"|(?:much|many|what|which) (?:\w+ ){0,4}(?:do|have) (?:i|we) (?:still )?(?:have(?! to)|got|own|left)"
     r"|am i (?:\w+ )?(?:on|eligible|due|subscribed|registered|enrolled|booked|signed|covered|approved|being|paying)"
     r"|do (?:i|we) (?:still )?have (?:any|an?|enough)|(?:what|when|where) (?:is|are|was|were) (?:my|our)"
+    r"(?! (?:options|choices|rights|responsibilities|obligations))"
+    r"|(?:when|what time) (?:will|does|did) (?:my|our)|^(?:can|could|may) (?:i|we) (?:please )?(?:see|have) (?:my|our)"
     r"|i (?:was|got|have been) (?:\w+ )?(?:charged|billed)|my name is|call me)\b"
 )
-_NAMES_A_RECORD = re.compile(rf"\b{_RECORD} (?:number |no |id |ref |reference )?(?:is )?[a-z-]{{0,6}}\d{{5,}}")
+_NAMES_A_RECORD = re.compile(rf"\b{_RECORD} (?:number |no |id |ref |reference )?(?:is )?[a-z0-9-]{{0,12}}\d{{5}}")
 _ANSWERS_FROM_RECORDS = re.compile(
     rf"\byour (?:\w+ ){{0,2}}{_RECORD} (?:\S*\d\S* )?(?:has shipped|was (?:shipped|delivered|approved|declined)"
     r"|is (?:currently|scheduled for|due on|on its way)|will arrive on)|\byour (?:\w+ )?balance is \d"
@@ -76,7 +82,12 @@ def is_small_talk(question: str) -> bool:
 
 
 def is_about_now(question: str, answer: str) -> bool:
-    return bool(_NOW.search(" ".join(words(question))) or _ANSWERS_FOR_NOW.search(" ".join(words(answer))))
+    text = " ".join(words(question))
+    return bool(
+        _NOW.search(text)
+        or (_RECENT.search(text) and not _ASKS_HOW.search(text))
+        or _ANSWERS_FOR_NOW.search(" ".join(words(answer)))
+    )
 
 
 def is_about_own_records(question: str, answer: str) -> bool:

@@ -31,6 +31,7 @@ _SELF_DISCLOSURE = re.compile(
     r"|\b(?i:(?:date of birth|dob|birthday|ssn|cvv|cvc|passport|social security|licen[cs]e number|tax id|account number"
     r"|my (?:phone|mobile|cell|number|pin))(?: number| no\.?)?(?: is|:| ?=)? ['\"]?[a-z]{0,3}\d[\d /.-]{2})"
 )
+_INTRODUCTION = re.compile(r"\b(?:I['’]m|I am|[Tt]his is) [A-Z][a-z]{1,20} [A-Z][a-z]{1,20}(?:,| and| from| here)")
 _STATED_SECRET = re.compile(
     r"(?:pass(?:word|wd|phrase|code)|pwd|secret|api[ _-]?key|(?:access|secret)[ _-]key|token)[\"']?"
     r"(?: is:? | ?[:=] ?)[\"'`]?([^\s\"'`,;]{6,200})|://[^\s:/@]{1,64}:([^\s/@]{3,200})@",
@@ -45,6 +46,7 @@ def has_personal_data(text: str) -> bool:
     return bool(
         _SHAPES.search(text)
         or _SELF_DISCLOSURE.search(text)
+        or _INTRODUCTION.search(text)
         or any(not _ROLE_MAILBOX.fullmatch(found[1].lower()) for found in _EMAIL.finditer(text))
         or any(_is_a_card(_digits(found[0])) for found in _DIGIT_GROUPS.finditer(text))
         or any(_is_an_iban(found[0].replace(" ", "")) for found in _IBAN.finditer(text))

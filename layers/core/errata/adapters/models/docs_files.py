@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import stat
 import unicodedata
 from pathlib import Path
@@ -18,6 +19,8 @@ _BYTE_ORDER_MARKS = [
 ]
 _LEGACY = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "koi8_r", "mac_roman"]
 _LEGACY += ["cp932", "euc_jp", "gb18030", "big5", "cp949"]
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}m")
+_NOT_TEXT = re.compile("[\0-\x08\x0e-\x1f\ufeff]")
 
 
 class Found(NamedTuple):
@@ -50,8 +53,9 @@ def read_document(path: Path) -> str:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise ValueError(f"it is larger than {MAX_BYTES // 1_000_000} MB")
-    text = _decode(data).rstrip("\0\x1a").replace("\ufeff", "")
-    if "\0" in text:
+    text = _COLOUR_CODE.sub("", _decode(data).rstrip("\0")).replace("\xa0", " ")
+    text, controls = _NOT_TEXT.subn("", text)
+    if controls > 2 + len(text) / 100:
         raise ValueError("it is not text")
     return unicodedata.normalize("NFC", "\n".join(text.replace("\r\r\n", "\n").splitlines()))
 

@@ -10,7 +10,7 @@ CODE_CHARS = 3_000
 _HEADING_CHARS = 200
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=[\w-]+:)(?:.*\n){1,100}?(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})")
-_HASHES = re.compile(r" {0,3}(#{1,6})[ \t\xa0]+(\S.*)")
+_HASHES = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _RULE = re.compile(r" {0,3}([=*_~-])\1{2,}\s*")
 _TABLE_RULE = re.compile(r"[ |:]*-[ |:-]*")
 

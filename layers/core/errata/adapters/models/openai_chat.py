@@ -39,7 +39,7 @@ class OpenAIChat:
         try:
             return _reply(self._server.post("chat/completions", body, request.deadline), model)
         except RemoteFailure as failure:
-            if not renamed and failure.code == "unsupported_parameter" and "max_completion_tokens" in failure.message:
+            if not renamed and failure.status == 400 and "Use 'max_completion_tokens'" in failure.message:
                 self._refuse_max_tokens.add(model)
                 return self._attempt(request)
             if failure.status == 404:  # the caller's mistake only if the caller chose the model

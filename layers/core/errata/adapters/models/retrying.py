@@ -3,9 +3,9 @@
 import math
 import random
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from time import monotonic, sleep
 from typing import TypeVar
 
 from errata.errors import UpstreamError
@@ -38,7 +38,7 @@ class RemoteFailure(Exception):
 
 
 def call_with_retries(attempt: Callable[[], T], *, deadline: float, retries: int, who: str = "The model") -> T:
-    """`deadline` is on time.monotonic(). Raises UpstreamError."""
+    """`deadline` is on monotonic(). Raises UpstreamError."""
     failures = 0
     while True:
         try:
@@ -49,14 +49,14 @@ def call_with_retries(attempt: Callable[[], T], *, deadline: float, retries: int
             backoff = min(_FIRST_PAUSE * 2**failures, _LONGEST_PAUSE) * random.uniform(0.5, 1)
             pause = backoff if failure.retry_after is None else failure.retry_after
             failures += 1
-            if not failure.may_pass or failures > retries or time.monotonic() + pause + _SHORTEST_ATTEMPT > deadline:
+            if not failure.may_pass or failures > retries or monotonic() + pause + _SHORTEST_ATTEMPT > deadline:
                 raise _for_the_caller(failure, who) from None
-            time.sleep(pause)
+            sleep(pause)
 
 
 def _before(deadline: float, attempt: Callable[[], T]) -> T:
     """Socket timeouts bound neither a name lookup nor a reply that trickles in, so the wait is bounded instead."""
-    if deadline <= time.monotonic():
+    if deadline <= monotonic():
         raise TimeoutError
     outcome: Future[T] = Future()
 
@@ -67,7 +67,7 @@ def _before(deadline: float, attempt: Callable[[], T]) -> T:
             outcome.set_exception(error)
 
     threading.Thread(target=run, name="remote-model", daemon=True).start()
-    return outcome.result(deadline - time.monotonic())
+    return outcome.result(deadline - monotonic())
 
 
 def _for_the_caller(failure: RemoteFailure, who: str) -> UpstreamError:

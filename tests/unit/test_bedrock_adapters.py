@@ -1,0 +1,204 @@
+"""botocore's Stubber checks every request and response here against Bedrock's service model."""
+
+import io
+import json
+import time
+
+import boto3
+import pytest
+from botocore.response import StreamingBody
+from botocore.stub import Stubber
+
+from errata.adapters.models import bedrock_client, retrying
+from errata.errors import StartupError, Unavailable, UpstreamError
+from errata.ports.models import ModelRequest, Passage
+from errata.settings import Settings
+from errata.wiring import models
+
+MODEL = "us.amazon.nova-lite-v1:0"
+QUESTION = {"role": "user", "content": "Weather?"}
+TOOLS = [{"type": "function", "function": {"name": "weather", "description": "", "parameters": {"type": "object"}}}]
+CALL = {"id": "c1", "type": "function", "function": {"name": "weather", "arguments": '{"city": "Oslo"}'}}
+USE = {"toolUse": {"toolUseId": "c1", "name": "weather", "input": {"city": "Oslo"}}}
+CALLED = [QUESTION, {"role": "assistant", "content": None, "tool_calls": [CALL]}]
+CALLED += [{"role": "tool", "tool_call_id": "c1", "content": ""}]
+
+
+@pytest.fixture
+def stub(monkeypatch):
+    session = boto3.session.Session("testing", "testing", region_name="us-east-1")
+    stubbers = []
+
+    def stub(service):
+        stubber = Stubber(session.client(service))
+        stubber.activate()
+        stubbers.append(stubber)
+        monkeypatch.setattr(bedrock_client, "bedrock_client", lambda name, timeout: {service: stubber.client}[name])
+        return stubber
+
+    monkeypatch.setattr(retrying, "sleep", lambda seconds: None)
+    yield stub
+    for stubber in stubbers:
+        stubber.assert_no_pending_responses()
+
+
+@pytest.fixture
+def runtime(stub):
+    return stub("bedrock-runtime")
+
+
+def turn(role, *blocks):
+    return {"role": role, "content": [{"text": block} if isinstance(block, str) else block for block in blocks]}
+
+
+def expect(runtime, *blocks, reason="end_turn", **arguments):
+    response = {
+        "output": {"message": turn("assistant", *blocks)},
+        "stopReason": reason,
+        "usage": {"inputTokens": 3, "outputTokens": 2, "totalTokens": 5},
+        "metrics": {"latencyMs": 1},
+    }
+    usual = {"modelId": MODEL, "messages": [turn("user", "Weather?")], "inferenceConfig": {"maxTokens": 1024}}
+    runtime.add_response("converse", response, usual | arguments)
+
+
+def ask(*messages, **parameters):
+    request = ModelRequest(messages or [QUESTION], time.monotonic() + 20, "gpt-4o", parameters)
+    return models.model(Settings(bedrock_model=MODEL)).complete(request)
+
+
+def test_an_answer_comes_back_in_openais_terms(runtime):
+    expect(runtime, {"reasoningContent": {"reasoningText": {"text": "Hm."}}}, "Rain", "y.", reason="max_tokens")
+    reply = ask()
+    assert (reply.text, reply.finish_reason, reply.model) == ("Rainy.", "length", MODEL)
+    assert reply.usage == {"prompt_tokens": 3, "completion_tokens": 2, "total_tokens": 5}
+
+
+def test_roles_alternate_from_user_to_user_with_no_blank_text(runtime):
+    said = [("developer", "Be brief."), ("assistant", "Hi!"), ("user", "A"), ("assistant", " "), ("user", "B")]
+    messages = [turn("user", "(The conversation starts.)"), turn("assistant", "Hi!"), turn("user", "A", "B")]
+    messages += [turn("assistant", "So"), turn("user", "Continue.")]
+    expect(runtime, "ok", system=[{"text": "Be brief."}], messages=messages)
+    assert ask(*[{"role": role, "content": text} for role, text in [*said, ("assistant", "So")]]).text == "ok"
+
+
+@pytest.mark.parametrize(
+    ("parameters", "config"),
+    [
+        ({"temperature": 1.7, "top_p": 0.5, "seed": 1}, {"maxTokens": 1024, "temperature": 1}),
+        ({"top_p": 0.5, "stop": "END", "max_tokens": 9}, {"maxTokens": 9, "topP": 0.5, "stopSequences": ["END"]}),
+        ({"max_completion_tokens": 7, "max_tokens": None, "stop": []}, {"maxTokens": 7}),
+    ],
+)
+def test_parameters_are_fitted_to_converse(runtime, parameters, config):
+    expect(runtime, "ok", inferenceConfig=config)
+    assert ask(**parameters).text == "ok"
+
+
+def test_a_tool_is_offered_called_and_answered(runtime):
+    config = {"tools": [{"toolSpec": {"name": "weather", "inputSchema": {"json": {"type": "object"}}}}]}
+    result = {"toolResult": {"toolUseId": "c1", "content": [{"text": "(empty)"}]}}
+    history = [turn("user", "Weather?"), turn("assistant", USE), turn("user", result)]
+    expect(runtime, USE, reason="tool_use", toolConfig=config | {"toolChoice": {"tool": {"name": "weather"}}})
+    expect(runtime, "Dry.", toolConfig=config, messages=history)
+    reply = ask(tools=TOOLS, tool_choice={"type": "function", "function": {"name": "weather"}})
+    assert (reply.finish_reason, reply.choices[0]["message"]["tool_calls"]) == ("tool_calls", [CALL])
+    assert ask(*CALLED, tools=TOOLS).text == "Dry."
+
+
+def test_with_no_tools_on_offer_earlier_calls_become_text(runtime):
+    result = '{"toolResult": {"toolUseId": "c1", "content": [{"text": "(empty)"}]}}'
+    expect(runtime, "ok", messages=[turn("user", "Weather?"), turn("assistant", json.dumps(USE)), turn("user", result)])
+    assert ask(*CALLED, tools=TOOLS, tool_choice="none").text == "ok"
+
+
+def image(url):
+    return {"role": "user", "content": [{"type": "image_url", "image_url": {"url": url}}]}
+
+
+def test_an_inline_image_is_sent_as_bytes(runtime):
+    expect(runtime, "A cat.", messages=[turn("user", {"image": {"format": "jpeg", "source": {"bytes": b"cat"}}})])
+    assert ask(image("data:image/jpg;base64,Y2F0")).text == "A cat."
+
+
+@pytest.mark.parametrize(
+    ("message", "parameters", "words"),
+    [
+        (QUESTION, {"n": 2}, "n above 1"),
+        (QUESTION, {"tools": [{"type": "function"}]}, "malformed"),
+        (QUESTION, {"temperature": "hot"}, "malformed"),
+        (image("https://example.invalid/cat.png"), {}, "data: URL"),
+        ({"role": "user", "content": [{"type": "input_audio"}]}, {}, "input_audio"),
+    ],
+)
+def test_what_converse_cannot_take_is_the_callers_mistake(runtime, message, parameters, words):
+    with pytest.raises(UpstreamError, match=words) as raised:
+        ask(message, **parameters)
+    assert raised.value.status == 400
+
+
+@pytest.mark.parametrize(
+    ("code", "theirs", "ours", "attempts"),
+    [
+        ("ValidationException", 400, 400, 1),
+        ("AccessDeniedException", 403, 502, 1),
+        ("ResourceNotFoundException", 404, 502, 1),
+        ("ThrottlingException", 429, 429, 3),
+        ("ServiceUnavailableException", 503, 503, 3),
+    ],
+)
+def test_failures_are_retried_or_told(runtime, code, theirs, ours, attempts):
+    for _ in range(attempts):
+        runtime.add_client_error("converse", code, "Because.", theirs)
+    with pytest.raises(UpstreamError, match=f"HTTP {theirs}") as raised:
+        ask()
+    assert raised.value.status == ours
+
+
+def test_a_malformed_answer_is_asked_for_again(runtime):
+    expect(runtime, "{", reason="malformed_model_output")
+    expect(runtime, "ok")
+    assert ask().text == "ok"
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "dimension", "options"),
+    [
+        (None, None, 1_024, {"dimensions": 1_024, "normalize": True}),
+        (None, 256, 256, {"dimensions": 256, "normalize": True}),
+        ("amazon.titan-embed-text-v1", None, 1_536, {}),
+    ],
+)
+def test_titan_embeds_at_its_sizes(runtime, name, given, dimension, options):
+    embedder = models.embedder(Settings(embedder="bedrock", embedder_model=name, embedder_dimension=given), minilm=None)
+    body = json.dumps({"embedding": [2.0] + [0.0] * (dimension - 1)}).encode()
+    types = {"contentType": "application/json"}
+    sent = {"modelId": embedder.name, "body": json.dumps({"inputText": "one"} | options), "accept": "application/json"}
+    runtime.add_response("invoke_model", {"body": StreamingBody(io.BytesIO(body), len(body))} | types, sent | types)
+    runtime.add_client_error("invoke_model", "AccessDeniedException", http_status_code=403)
+    assert embedder.embed("one").tolist() == [1.0] + [0.0] * (dimension - 1)
+    with pytest.raises(Unavailable):
+        embedder.embed("two")
+
+
+def test_a_size_that_titan_lacks_stops_start_up(runtime):
+    with pytest.raises(StartupError, match="ERRATA_EMBEDDER_DIMENSION"):
+        models.embedder(Settings(embedder="bedrock", embedder_dimension=384), minilm=None)
+
+
+def test_a_knowledge_base_gives_text_passages_named_by_location(stub):
+    agent = stub("bedrock-agent-runtime")
+    results = [
+        {"content": {"text": "Hold it."}, "location": {"type": "S3", "s3Location": {"uri": "s3://docs/pairing.md"}}},
+        {"content": {"text": "Or not."}, "location": {"type": "WEB", "webLocation": {"url": "https://example.com/a"}}},
+        {"content": {"type": "IMAGE", "byteContent": "data:image/png;base64,"}},
+    ]
+    sent = {"knowledgeBaseId": "KB12345678", "retrievalQuery": {"text": "pair"}}
+    sent["retrievalConfiguration"] = {"vectorSearchConfiguration": {"numberOfResults": 4}}
+    agent.add_response("retrieve", {"retrievalResults": results}, sent)
+    agent.add_client_error("retrieve", "ResourceNotFoundException", http_status_code=404)
+    retriever = models.retriever(Settings(knowledge_base_id="KB12345678"), embedder=None)
+    expected = [Passage("s3://docs/pairing.md", "Hold it."), Passage("https://example.com/a", "Or not.")]
+    assert retriever.retrieve("pair") == expected
+    with pytest.raises(Unavailable, match="The knowledge base answered HTTP 404"):
+        retriever.retrieve("pair")
