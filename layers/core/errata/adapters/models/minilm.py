@@ -1,13 +1,16 @@
 """all-MiniLM-L6-v2, int8, on ONNX Runtime."""
 
-from dataclasses import dataclass
+import json
+import math
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from errata.adapters.models.download import ModelFile, fetch
+from errata.matching.readers import Encoding
 from errata.ports.models import Vector
 from errata.settings import silence_onnxruntime
 
@@ -20,13 +23,17 @@ NAME = "all-MiniLM-L6-v2-int8"
 DIMENSION = 384
 MAX_TOKENS = 256
 _UNKNOWN_TOKEN = 100
+_FIRST_WORD = 1996  # the vocabulary lists single characters, then words from the commonest down
+_MAX_WORDS = 96  # the verifier aligns no more, and the cache stays small
 
 
-@dataclass(frozen=True)
-class Encoding:
-    ids: tuple[int, ...]
-    token_vectors: Vector
-    vector: Vector
+def open_session(weights: Path) -> Any:
+    silence_onnxruntime()
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
 
 
 class MiniLM:
@@ -34,13 +41,9 @@ class MiniLM:
     dimension = DIMENSION
 
     def __init__(self, weights: Path, tokenizer: Path) -> None:
-        silence_onnxruntime()
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
+        self._session = open_session(weights)
         self.tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
+        self._pieces = {number: piece for piece, number in json.loads(tokenizer.read_bytes())["model"]["vocab"].items()}
         self.encode = lru_cache(maxsize=2048)(self._encode)
 
     def embed(self, text: str) -> Vector:
@@ -62,7 +65,26 @@ class MiniLM:
         inputs = {"input_ids": batch, "attention_mask": np.ones_like(batch), "token_type_ids": np.zeros_like(batch)}
         token_vectors = self._session.run(None, inputs)[0][0]
         mean = token_vectors.mean(axis=0)
-        return Encoding(tuple(ids), token_vectors, mean / np.linalg.norm(mean))
+        spans = self._word_spans(ids)[:_MAX_WORDS]
+        sums = np.array([token_vectors[span].sum(axis=0) for span in spans], dtype=np.float32).reshape(-1, DIMENSION)
+        return Encoding(
+            vector=mean / np.linalg.norm(mean),
+            words=tuple("".join(self._pieces[piece].removeprefix("##") for piece in ids[span]) for span in spans),
+            word_vectors=sums / np.linalg.norm(sums, axis=1, keepdims=True),
+            rarities=tuple(self._rarity(ids[span]) for span in spans),
+        )
+
+    def _word_spans(self, ids: list[int]) -> list[slice]:
+        spans: list[slice] = []
+        for place, piece in enumerate(self._pieces[number] for number in ids):
+            if piece.startswith("##") and spans:
+                spans[-1] = slice(spans[-1].start, place + 1)
+            elif piece.isalnum():
+                spans.append(slice(place, place + 1))
+        return spans
+
+    def _rarity(self, ids: list[int]) -> float:
+        return 1.0 if len(ids) > 1 else math.log(max(ids[0] - _FIRST_WORD, 1), len(self._pieces))
 
 
 def load_minilm(models_dir: Path) -> MiniLM:

@@ -1,0 +1,48 @@
+"""Loads the verifier's trained models, which ship inside the package."""
+
+import json
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from errata.adapters.models.minilm import MiniLM, open_session
+from errata.adapters.models.verifier_pieces import Pieces
+from errata.errors import StartupError
+from errata.matching import DEFAULT_THRESHOLD
+from errata.matching.decision import Matcher
+from errata.matching.forest import Forest
+from errata.matching.verified import VerifiedMatcher
+from errata.matching.verifier import Verifier
+
+MODELS = Path(__file__).parent
+FORESTS, NETWORK, PIECES = "verifier_forests.json", "verifier_network.onnx", "verifier_pieces.npz"
+
+
+class CrossEncoder:
+    """Reads a pair of questions together. It loads when first needed, as many lookups are settled without it."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._loading = threading.Lock()
+        self._loaded: tuple[Pieces, Any] | None = None
+
+    def read(self, wording: str, question: str) -> float:
+        with self._loading:
+            if self._loaded is None:
+                self._loaded = Pieces(self._folder / PIECES), open_session(self._folder / NETWORK)
+            pieces, session = self._loaded
+        vectors = pieces.vectors(np.array(pieces.of_pair(wording, question)))
+        return float(session.run(None, {"vectors": vectors})[0].item())
+
+
+def load_verifier(minilm: MiniLM, folder: Path = MODELS) -> Verifier:
+    if missing := [name for name in (FORESTS,) if not (folder / name).is_file()]:
+        raise StartupError(f"The verifier's file {folder / missing[0]} is missing; install Errata again.")
+    forests = {name: Forest(stored) for name, stored in json.loads((folder / FORESTS).read_bytes()).items()}
+    return Verifier(minilm, None, **forests)
+
+
+def load_verified_matcher(minilm: MiniLM, threshold: float | None = None) -> Matcher:
+    return VerifiedMatcher(load_verifier(minilm), DEFAULT_THRESHOLD if threshold is None else threshold)

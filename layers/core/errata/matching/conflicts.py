@@ -1,0 +1,90 @@
+"""Differences that rule a match out. The models fold case, and barely see digits and symbols."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+
+from errata.matching.quantities import Quantity, quantities
+from errata.matching.tokens import tokens
+
+Tokens = Sequence[str]
+
+_SIGNED_WORD = re.compile(r"(\w+)(?:\+\+?|[#-])")
+_OPERATOR = re.compile(r"[+*<>=!&|^%~]+")
+_SAME_SIGN = {"×": "*", "≥": ">=", "≤": "<=", "≠": "!="}
+
+
+def conflict(wording: str, question: str) -> str | None:
+    """Why the two cannot share an answer, or None if no rule says so."""
+    stored, asked = ([_SAME_SIGN.get(token, token) for token in tokens(text)] for text in (wording, question))
+    for name, rule in _RULES:
+        if found := rule(stored, asked):
+            return f"{name}: {found[0]}, {found[1]}"
+    return None
+
+
+def unmatched_numbers(ours: Tokens, theirs: Tokens) -> list[Quantity]:
+    others = list(quantities(theirs))
+    return [number for number in quantities(ours) if number.certain and not any(map(number.equals, others))]
+
+
+def _numbers(stored: Tokens, asked: Tokens) -> tuple[str, str] | None:
+    # A number on one side alone may be small talk ("I've asked 3 times"), so that is left to the models.
+    ours, theirs = unmatched_numbers(stored, asked), unmatched_numbers(asked, stored)
+    return (ours[0].text, theirs[0].text) if ours and theirs else None
+
+
+def _only_in(ours: Tokens, theirs: Tokens) -> list[str]:
+    others = set(theirs)
+    return [token for token in ours if token not in others]
+
+
+def _forms_of_one_word(stem: Callable[[str], str]) -> Callable[[Tokens, Tokens], tuple[str, str] | None]:
+    def rule(stored: Tokens, asked: Tokens) -> tuple[str, str] | None:
+        theirs = {stem(token): token for token in _only_in(asked, stored)}
+        return next(((token, theirs[stem(token)]) for token in _only_in(stored, asked) if stem(token) in theirs), None)
+
+    return rule
+
+
+def _unsigned(token: str) -> str:
+    signed = _SIGNED_WORD.fullmatch(token)
+    return signed[1] if signed else token
+
+
+def _symbol_kind(token: str) -> str | None:
+    if _OPERATOR.fullmatch(token):
+        return "operator"
+    if token.startswith("-") and token.lstrip("-").isalpha():
+        return "long flag" if token.startswith("--") else "flag"
+    if len(token) == 1 and (not token.isascii() or token == "$"):
+        return unicodedata.category(token)  # currencies, emoji, Greek letters, superscripts
+    return None
+
+
+def _symbols(stored: Tokens, asked: Tokens) -> tuple[str, str] | None:
+    theirs = {kind: token for token in _only_in(asked, stored) if (kind := _symbol_kind(token))}
+    return next(
+        ((token, theirs[kind]) for token in _only_in(stored, asked) if (kind := _symbol_kind(token)) in theirs), None
+    )
+
+
+def _nothing_but_symbols(stored: Tokens, asked: Tokens) -> tuple[str, str] | None:
+    """With every word the same, the symbols are what the question is about: 7 / 4 and 7 - 4."""
+
+    def split(text: Tokens) -> tuple[list[str], str]:
+        words = [token for token in text if token[-1].isalnum()]
+        signs = (token for token in text if not token[-1].isalnum() and token.isascii() and token not in "$,\"'")
+        return words, " ".join(signs)
+
+    (our_words, ours), (their_words, theirs) = split(stored), split(asked)
+    return (ours or "none", theirs or "none") if our_words == their_words and ours != theirs else None
+
+
+_RULES = (
+    ("numbers differ", _numbers),
+    ("case differs", _forms_of_one_word(str.lower)),
+    ("symbols differ", _forms_of_one_word(_unsigned)),
+    ("symbols differ", _symbols),
+    ("symbols differ", _nothing_but_symbols),
+)

@@ -1,0 +1,116 @@
+"""The default matcher: k-NN proposes, and the verifier decides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from errata.matching import DEFAULT_THRESHOLD
+from errata.matching.counter_examples import reported, rewords_one
+from errata.matching.decision import MAX_RELATED, Candidate, Judgement, Outcome
+from errata.matching.legibility import illegible
+from errata.matching.nearness import Near, as_indexed, by_nearness
+from errata.matching.tokens import nearly_identical
+from errata.matching.verifier import Fit, Verifier, objection
+from errata.normalise import same_answer
+
+ENTRIES_CHECKED = 3
+WORTH_CHECKING = 0.08  # the chance, from nearness alone
+RELATED_COSINE = 0.40
+_WORTH_ANOTHER_WORDING = 0.3
+_ABOUT_EQUAL = 0.1
+
+
+@dataclass
+class _Case:
+    near: Near
+    fit: Fit
+    blocked: bool = False
+
+    def block(self, example: str | None) -> None:
+        if example is not None:
+            self.fit, self.blocked = Fit(self.fit.wording, 0.0, f"reported as a wrong match for: {example}"), True
+
+
+@dataclass(frozen=True)
+class VerifiedMatcher:
+    verifier: Verifier
+    threshold: float = DEFAULT_THRESHOLD
+
+    def judge(self, question: str, candidates: Sequence[Candidate]) -> list[Judgement]:
+        if not candidates:
+            return []
+        encoder = self.verifier.encoder
+        nears = as_indexed(candidates) if illegible(question) else by_nearness(question, candidates, encoder)
+        cases = [self._first_look(question, near) for near in nears]
+        if not any(self._fits(case) for case in cases):
+            self._check(question, cases)
+        cases.sort(key=lambda case: (not self._fits(case), -case.fit.confidence * self._fits(case), -case.near.cosine))
+        return self._judgements(cases)
+
+    def _fits(self, case: _Case) -> bool:
+        return case.fit.checked and not case.blocked and case.fit.confidence >= self.threshold
+
+    def _first_look(self, question: str, near: Near) -> _Case:
+        """Without a model: the rules, on every wording."""
+        nearest = near.wordings[0][0]
+        if twin := next((text for text in near.candidate.wordings if nearly_identical(text, question)), None):
+            fit = Fit(twin, 1.0, "nearly identical")
+        elif allowed := _allowed(question, near):
+            wording, cosine = allowed[0]
+            chance = self.verifier.glance.probability(near.features(cosine))
+            fit = Fit(wording, chance, "not near enough to check", checked=False)
+        else:
+            fit = Fit(nearest, 0.0, objection(nearest, question) or "", checked=False)
+        case = _Case(near, fit)
+        case.block(reported(question, near.candidate.counter_examples))
+        return case
+
+    def _check(self, question: str, cases: Sequence[_Case]) -> None:
+        chosen = [case for case in cases if case.fit.confidence >= WORTH_CHECKING][:ENTRIES_CHECKED]
+        for case in chosen:
+            case.fit = self._fit(question, case.near, *_allowed(question, case.near)[0])
+        # A second wording is tried only when there is time left: one pair read, at most, so far.
+        if chosen and sum(case.fit.read for case in chosen) < 2:
+            best = max(chosen, key=lambda case: case.fit.confidence)
+            if _WORTH_ANOTHER_WORDING <= best.fit.confidence < self.threshold:
+                others = [self._fit(question, best.near, *pair) for pair in _allowed(question, best.near)[1:2]]
+                best.fit = max([best.fit, *others], key=lambda fit: fit.confidence)
+        for case in filter(self._fits, chosen):
+            case.block(rewords_one(question, case.fit.wording, case.near.candidate.counter_examples, self.verifier))
+
+    def _fit(self, question: str, near: Near, wording: str, cosine: float) -> Fit:
+        return self.verifier.fit(wording, question, near.features(cosine), self.threshold)
+
+    def _judgements(self, cases: Sequence[_Case]) -> list[Judgement]:
+        best = cases[0]
+        rival = next((case for case in cases[1:] if _ties(best, case)), None)
+        judgements, related = [], 0
+        for case in cases:
+            outcome: Outcome = "miss"
+            fit = case.fit
+            if case is best and self._fits(case) and not rival:
+                outcome = "serve"
+                fit = fit if fit.confidence == 1 else replace(fit, reason="asks the same in other words")
+            elif self._fits(case):
+                other = rival if case is best and rival else best
+                how = "about as well" if rival in (case, other) else "better"
+                fit = replace(fit, reason=f"another entry fits {how}: {other.fit.wording}")
+            near_enough = case.near.cosine >= RELATED_COSINE or self._fits(case)
+            if outcome == "miss" and near_enough and not case.blocked and related < MAX_RELATED:
+                outcome, related = "related", related + 1
+            candidate = case.near.candidate
+            cosine = candidate.cosines.get(fit.wording, max(candidate.cosines.values()))
+            judgements.append(Judgement(candidate.id, fit.wording, cosine, fit.confidence, outcome, fit.reason))
+        return judgements
+
+
+def _allowed(question: str, near: Near) -> list[tuple[str, float]]:
+    return [(wording, cosine) for wording, cosine in near.wordings if not objection(wording, question)]
+
+
+def _ties(best: _Case, other: _Case) -> bool:
+    return (
+        other.fit.checked
+        and not other.blocked
+        and other.fit.confidence > best.fit.confidence - _ABOUT_EQUAL
+        and not same_answer(best.near.candidate.answer, other.near.candidate.answer)
+    )

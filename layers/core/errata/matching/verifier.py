@@ -1,0 +1,54 @@
+"""Scores one wording against a question, with the cheapest evidence that settles it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from errata.matching.alignment import align
+from errata.matching.conflicts import conflict
+from errata.matching.forest import Forest
+from errata.matching.legibility import illegible
+from errata.matching.readers import Encoder, PairReader
+
+SURELY_SAME = 0.97
+SURELY_NOT = 0.05
+
+
+@dataclass(frozen=True)
+class Fit:
+    wording: str
+    confidence: float
+    reason: str  # the plainest difference, whether or not it matters
+    checked: bool = True  # False: only the cosine was seen, which is never enough to serve
+    read: bool = False  # by the cross-encoder, which is what takes the time
+
+
+@dataclass(frozen=True)
+class Verifier:
+    """Three forests, each seeing more than the last: nearness, then word alignment, then the cross-encoder's odds."""
+
+    encoder: Encoder
+    reader: PairReader | None
+    glance: Forest
+    aligned: Forest
+    final: Forest
+
+    def fit(self, wording: str, question: str, nearness: Mapping[str, float], threshold: float) -> Fit:
+        alignment = align(wording, question, self.encoder)
+        reason = alignment.difference or "the same words"
+        if not alignment.features:
+            return Fit(wording, 0.0, reason, checked=False)
+        features = {**nearness, **alignment.features}
+        confidence = self.aligned.probability(features)
+        if self.reader is None or not min(SURELY_NOT, threshold) < confidence < max(SURELY_SAME, threshold):
+            return Fit(wording, confidence, reason)
+        features |= {"aligned": confidence, "odds": self.reader.read(wording, question)}
+        return Fit(wording, self.final.probability(features), reason, read=True)
+
+
+def objection(wording: str, question: str) -> str | None:
+    """Why the models are not asked about this pair at all."""
+    if fault := illegible(question):
+        return f"the question is {fault}, so it must be nearly identical"
+    if fault := illegible(wording):
+        return f"the stored question is {fault}, so it must be nearly identical"
+    return conflict(wording, question)
