@@ -49,10 +49,8 @@ def test_only_visible_regular_documents_are_listed(tmp_path):
 
 
 def test_a_passage_knows_the_headings_above_it():
-    text = (
-        "---\ntitle: x\n---\nGuide\n=====\n<!-- draft\nnote -->\n"
+    text = "---\ntitle: x\n---\nGuide\n=====\n<!-- draft\nnote -->\n"
     text += "## C# ##\nOne.\n\nTwo.\n### Deep\nThree.\n## B\nFour."
-    )
     assert split_document(text) == [
         Section(("Guide", "C#"), "One.\n\nTwo."),
         Section(("Guide", "C#", "Deep"), "Three."),

@@ -111,7 +111,7 @@ def test_a_restart_embeds_nothing_unless_the_embedder_changed(folder, embedder, 
     other.name = "other"
     opened(folder, again, tmp_path / "data")
     opened(folder, other, tmp_path / "data")
-    assert (again.texts, other.texts) == ([], embedder.texts)
+    assert (again.texts, sorted(other.texts)) == ([], sorted(embedder.texts))
 
 
 def test_damaged_files_cost_a_warning_each(folder, embedder, tmp_path, caplog):

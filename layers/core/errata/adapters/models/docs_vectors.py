@@ -1,9 +1,11 @@
 """Embeds passages, and keeps the vectors on disk so that a restart embeds only what changed."""
 
 import logging
+import os
 import sqlite3
 from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,8 @@ from errata.errors import Unavailable
 from errata.normalise import digest
 from errata.ports.models import Embedder, Vector
 
-_SAVE_EVERY = 100
+_BATCH = 32  # what an interrupted start loses
+_THREADS = 8
 logger = logging.getLogger(__name__)
 
 
@@ -36,19 +39,24 @@ class PassageVectors:
         return {wanted[key]: vector for key, vector in self._known.items()}
 
     def _embed(self, texts: dict[str, str], embedder: Embedder, known: dict[str, Vector]) -> None:
-        unsaved: list[str] = []
-        try:
-            with tqdm(texts.items(), desc="Reading the documents", unit=" passages", delay=1) as progress:
-                for key, text in progress:
-                    known[key] = embedder.embed(text)
-                    unsaved.append(key)
-                    if len(unsaved) == _SAVE_EVERY:
-                        self._save(unsaved, known)
-                        unsaved = []
-        except Unavailable as error:
-            logger.warning("Some passages are found by keyword only, until the embedder is back: %s", error)
-        finally:
-            self._save(unsaved, known)
+        keys = list(texts)
+        with (
+            ThreadPoolExecutor(min(os.cpu_count() or 1, _THREADS)) as threads,
+            tqdm(total=len(keys), desc="Reading the documents", unit=" passages", delay=1) as progress,
+        ):
+            for start in range(0, len(keys), _BATCH):
+                batch = {key: threads.submit(embedder.embed, texts[key]) for key in keys[start : start + _BATCH]}
+                vectors = {}
+                for key, vector in batch.items():
+                    with suppress(Unavailable):
+                        vectors[key] = vector.result()
+                if not vectors:
+                    cause = vector.exception()
+                    logger.warning("Some passages are found by keyword only, until the embedder is back: %s", cause)
+                    return
+                known.update(vectors)
+                self._save(vectors)
+                progress.update(len(batch))
 
     def _load(self, dimension: int) -> dict[str, Vector]:
         rows = []
@@ -58,11 +66,10 @@ class PassageVectors:
             ).fetchall()
         return {key: np.frombuffer(blob, dtype=np.float32) for key, blob in rows}
 
-    def _save(self, keys: list[str], known: dict[str, Vector]) -> None:
-        if keys:
-            with self._database() as database:
-                rows = [(key, known[key].astype(np.float32).tobytes()) for key in keys]
-                database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+    def _save(self, vectors: dict[str, Vector]) -> None:
+        with self._database() as database:
+            rows = [(key, vector.astype(np.float32).tobytes()) for key, vector in vectors.items()]
+            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
