@@ -147,7 +147,7 @@ def load_settings(environment: Mapping[str, str] | None = None, **overrides: Any
     values = {name: environment.get(PREFIX + name.upper(), "").strip() or None for name in Settings.model_fields}
     given = {name: value for name, value in [*values.items(), *overrides.items()] if value is not None}
     try:
-        return Settings(**given)
+        return Settings.model_validate(given)
     except ValidationError as error:
         problem = error.errors()[0]
         name = f"{PREFIX}{str(problem['loc'][0]).upper()}: " if problem["loc"] else ""

@@ -11,6 +11,7 @@ from errata.ports.index import Index
 from errata.ports.models import Embedder, Model, Retriever
 from errata.ports.queue import Queue
 from errata.ports.store import Store
+from errata.recent import RecentReads
 from errata.settings import Settings
 
 Clock = Callable[[], float]
@@ -45,9 +46,21 @@ class Ports(Protocol):
     @property
     def matcher(self) -> Matcher: ...
     @property
+    def cache_matcher(self) -> Matcher: ...
+    @property
     def model(self) -> Model: ...
     @property
     def retriever(self) -> Retriever | None: ...
+    @property
+    def embedder_id(self) -> str:
+        """The embedder's name and dimension, known without loading it."""
+
+    @property
+    def match_threshold(self) -> float:
+        """The matcher's threshold, known without loading it."""
+
+    @property
+    def recent(self) -> RecentReads: ...
 
     def now(self) -> float:
         """Epoch seconds."""

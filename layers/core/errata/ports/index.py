@@ -1,7 +1,5 @@
 """A disposable, searchable copy of the store. Each embedder has an index of its own."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, runtime_checkable
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-Vector: TypeAlias = "NDArray[np.float32]"
+    Vector: TypeAlias = NDArray[np.float32]
+else:
+    Vector = Any  # a hash hit does not pay for importing numpy
+
 Message: TypeAlias = Mapping[str, Any]  # in OpenAI's chat format
 
 
@@ -34,6 +37,16 @@ class Passage:
 class Retriever(Protocol):
     def retrieve(self, question: str) -> list[Passage]:
         """The few relevant passages, best first; none when nothing is relevant."""
+
+
+@runtime_checkable
+class WatchedRetriever(Retriever, Protocol):
+    """One whose documents can change under it."""
+
+    def refresh(self) -> None: ...
+
+    def fingerprints(self) -> dict[str, str]:
+        """A digest for each document, by name."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The commands. All but `serve` and `eval` are clients of the HTTP API."""

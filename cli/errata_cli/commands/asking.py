@@ -1,0 +1,75 @@
+"""`errata ask`, `correct` and `explain`."""
+
+from typing import Any
+
+import click
+
+from errata_cli.session import Session, table, with_session
+
+
+@click.command()
+@click.argument("question")
+@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+@click.option("--lookup", is_flag=True, help="Answer from memory only.")
+@with_session
+def ask(session: Session, question: str, no_cache: bool, lookup: bool) -> None:
+    """Ask a question."""
+    reply = session.api.post("/lookup" if lookup else "/chat", {"question": question, "cache": not no_cache})
+    lines = [reply["answer"] or "Nothing in memory answers that.", "", f"[{_badge(reply)}]"]
+    lines += [f"Related: {related['question']}" for related in reply["related"]]
+    if reply["degraded"]:
+        lines.append(f"Degraded: {', '.join(reply['degraded'])}")
+    session.show(reply, "\n".join(lines))
+
+
+@click.command()
+@click.argument("question")
+@click.argument("answer")
+@click.option("--variant", "variants", multiple=True, help="Another wording of the question; repeatable.")
+@click.option("--wrong", help="The wrong answer that was given.")
+@click.option("--source", help="Where the right answer comes from.")
+@click.option("--tag", "tags", multiple=True, help="A tag; repeatable.")
+@with_session
+def correct(
+    session: Session,
+    question: str,
+    answer: str,
+    variants: tuple[str, ...],
+    wrong: str | None,
+    source: str | None,
+    tags: tuple[str, ...],
+) -> None:
+    """Give the right ANSWER to a QUESTION."""
+    body = {
+        "original_question": question,
+        "correct_answer": answer,
+        "question_variants": variants,
+        "wrong_answer": wrong,
+        "correct_answer_source": source,
+        "tags": tags,
+    }
+    reply = session.api.post("/api/feedback/correct", body)
+    session.show(reply, f"Correction {reply['id'][:12]} is {reply['status']}.")
+
+
+@click.command()
+@click.argument("question")
+@with_session
+def explain(session: Session, question: str) -> None:
+    """Say why a question would hit or miss."""
+    reply = session.api.post("/api/explain", {"question": question})
+    columns = ("decision", "confidence", "cosine", "kind", "question", "reason")
+    rows = [[str(candidate[name]) for name in columns] for candidate in reply["candidates"]]
+    lines = [f"{reply['decision']}: {reply['reason']}"]
+    if reply["degraded"]:
+        lines.append(f"Degraded: {', '.join(reply['degraded'])}")
+    session.show(reply, "\n".join([*lines, "", table(columns, rows)] if rows else lines))
+
+
+def _badge(reply: dict[str, Any]) -> str:
+    parts = [{"correction": "verified", "cache": "cached", "model": "not verified", "none": "miss"}[reply["source"]]]
+    if match := reply["match"]:
+        parts += [f"confidence {match['confidence']:.2f}", f'matched "{match["question"]}"']
+    if reply["sources"]:
+        parts.append(f"from {', '.join(reply['sources'])}")
+    return "; ".join(parts)

@@ -1,0 +1,103 @@
+"""`errata corrections`."""
+
+import click
+
+from errata_cli.session import Session, command_group, with_session
+
+corrections = command_group("corrections", "List and edit corrections.")
+_PATH = "/api/corrections"
+
+
+def _path(session: Session, id: str) -> str:
+    return f"{_PATH}/{session.full_id(_PATH, id)}"
+
+
+@corrections.command("list")
+@click.option("--status", type=click.Choice(["live", "pending", "rejected", "flagged", "disputed", "stale"]))
+@click.option("--tag")
+@click.option("--search", "-q", help="Words that must all occur.")
+@click.option("--limit", type=click.IntRange(1), help="At most this many.")
+@with_session
+def list_corrections(
+    session: Session, status: str | None, tag: str | None, search: str | None, limit: int | None
+) -> None:
+    """List corrections, most recently changed first."""
+    found = session.api.items(_PATH, limit, status=status, tag=tag, q=search)
+    session.show_list(found, "id", "status", "times_reused", "original_question", "correct_answer")
+
+
+@corrections.command()
+@click.argument("id")
+@with_session
+def show(session: Session, id: str) -> None:
+    """Show one correction."""
+    session.show_record(session.api.get(_path(session, id)))
+
+
+@corrections.command()
+@click.argument("id")
+@click.option("--answer", help="The new answer.")
+@click.option("--variant", "variants", multiple=True, help="Replaces all variants; repeatable.")
+@click.option("--tag", "tags", multiple=True, help="Replaces all tags; repeatable.")
+@click.option("--source", help="Where the right answer comes from.")
+@click.option("--renew", is_flag=True, help="Start its time to live again.")
+@with_session
+def edit(
+    session: Session,
+    id: str,
+    answer: str | None,
+    variants: tuple[str, ...],
+    tags: tuple[str, ...],
+    source: str | None,
+    renew: bool,
+) -> None:
+    """Change a correction. An empty --variant or --tag clears the list."""
+    lists = {"question_variants": variants, "tags": tags}
+    texts = {"correct_answer": answer, "correct_answer_source": source}
+    body = {name: [value for value in values if value] for name, values in lists.items() if values}
+    changes = body | {name: value for name, value in texts.items() if value is not None}
+    if not (changes or renew):
+        raise click.UsageError("Give at least one option to change.")
+    session.show_record(session.api.request("PATCH", _path(session, id), changes | {"renew": renew}))
+
+
+@corrections.command()
+@click.argument("id")
+@with_session
+def delete(session: Session, id: str) -> None:
+    """Delete a correction with its history."""
+    session.show(session.api.request("DELETE", _path(session, id)), "Deleted.")
+
+
+@corrections.command()
+@click.argument("id")
+@with_session
+def history(session: Session, id: str) -> None:
+    """List a correction's versions."""
+    versions = session.api.items(f"{_path(session, id)}/history")
+    session.show_list(versions, "version", "corrected_at", "corrected_by", "correct_answer")
+
+
+@corrections.command()
+@click.argument("id")
+@click.argument("version", type=int, required=False)
+@with_session
+def revert(session: Session, id: str, version: int | None) -> None:
+    """Put an earlier VERSION, by default the previous one, back in service."""
+    session.show_record(session.api.post(f"{_path(session, id)}/revert", {"version": version}))
+
+
+@corrections.command()
+@click.argument("id")
+@with_session
+def approve(session: Session, id: str) -> None:
+    """Approve what waits for review on a correction."""
+    session.show_record(session.api.post(f"{_path(session, id)}/approve"))
+
+
+@corrections.command()
+@click.argument("id")
+@with_session
+def reject(session: Session, id: str) -> None:
+    """Reject what waits for review on a correction."""
+    session.show_record(session.api.post(f"{_path(session, id)}/reject"))

@@ -1,0 +1,32 @@
+"""`errata keys`."""
+
+import click
+
+from errata_cli.session import Session, command_group, with_session
+
+keys = command_group("keys", "Make and revoke app keys.")
+_PATH = "/api/keys"
+
+
+@keys.command("list")
+@with_session
+def list_keys(session: Session) -> None:
+    """List the keys of every space, or with --space of one."""
+    session.show_list(session.api.items(_PATH), "id", "space", "name", "created_at")
+
+
+@keys.command()
+@click.argument("name")
+@with_session
+def create(session: Session, name: str) -> None:
+    """Make a key for an app, bound to --space."""
+    made = session.api.post(_PATH, {"name": name})
+    session.show(made, f"Key for {made['name']} in space {made['space']}, shown this once:\n{made['key']}")
+
+
+@keys.command()
+@click.argument("id")
+@with_session
+def revoke(session: Session, id: str) -> None:
+    """Revoke a key."""
+    session.show(session.api.request("DELETE", f"{_PATH}/{session.full_id(_PATH, id)}"), "Revoked.")

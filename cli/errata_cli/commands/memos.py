@@ -1,0 +1,5 @@
+"""Commands for memos."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""Commands for transfer."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,1 @@
+"""Measures the matcher on labelled sets of questions."""

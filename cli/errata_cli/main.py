@@ -1,0 +1,44 @@
+"""The `errata` command."""
+
+import sys
+
+import click
+
+from errata import VERSION
+from errata.errors import ErrataError
+from errata_cli.commands import asking, cache, corrections, evaluate, keys, memos, review, serve, transfer, upkeep
+from errata_cli.session import command_group
+
+cli = click.version_option(VERSION, prog_name="errata")(
+    command_group(
+        "errata",
+        "A memory of corrections in front of any assistant.\n\n"
+        "All commands but serve and eval talk to ERRATA_URL with ERRATA_ADMIN_TOKEN.",
+        lists=False,
+    )
+)
+for command in (
+    serve.serve,
+    asking.ask,
+    asking.correct,
+    asking.explain,
+    corrections.corrections,
+    review.review,
+    cache.cache,
+    keys.keys,
+    upkeep.stats,
+    upkeep.tune,
+    upkeep.invalidate,
+    upkeep.reindex,
+    evaluate.evaluate,
+    *memos.COMMANDS,
+    *transfer.COMMANDS,
+):
+    cli.add_command(command)
+
+
+def main() -> None:
+    try:
+        cli()
+    except ErrataError as error:
+        sys.exit(error.message)

@@ -1,0 +1,1 @@
+"""`errata serve`: API Gateway, SQS and the schedule, on one machine, around the Lambda handlers."""

@@ -1,0 +1,70 @@
+"""Does what API Gateway does: makes an event of a request, and picks the function for it."""
+
+import base64
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import parse_qsl
+
+from errata.ports import Ports
+from errata_functions.catalog import FUNCTIONS
+from errata_functions.http.function import HttpFunction
+
+
+@dataclass(frozen=True)
+class HttpReply:
+    status: int
+    headers: list[tuple[str, str]]
+    body: bytes
+
+
+class Gateway:
+    def __init__(self, ports: Ports) -> None:
+        functions = [function.using(ports) for function in FUNCTIONS.values()]
+        pairs = [(route, function) for function in functions for route in function.routes]
+        self._routes = sorted(pairs, key=lambda pair: pair[0].path.count("{"))
+        self._fallback = HttpFunction([route for route, _ in pairs]).using(ports)
+
+    def handle(
+        self, method: str, path: str, query: str, headers: Iterable[tuple[str, str]], body: bytes, address: str
+    ) -> HttpReply:
+        matching = (f for route, f in self._routes if route.method == method and route.pattern.fullmatch(path))
+        function = next(matching, self._fallback)
+        response = function(http_event(method, path, query, headers, body, address), None)
+        text = response.get("body") or ""
+        return HttpReply(
+            response["statusCode"],
+            [*response["headers"].items(), *(("Set-Cookie", cookie) for cookie in response["cookies"])],
+            base64.b64decode(text) if response.get("isBase64Encoded") else text.encode(),
+        )
+
+
+def http_event(
+    method: str, path: str, query: str, headers: Iterable[tuple[str, str]], body: bytes, address: str
+) -> dict[str, Any]:
+    """Payload format 2.0: lower-case header names, repeats joined by commas, cookies in a list of their own."""
+    pairs = [(name.lower(), value) for name, value in headers]
+    return {
+        "version": "2.0",
+        "routeKey": "$default",
+        "rawPath": path,
+        "rawQueryString": query,
+        "queryStringParameters": _joined(parse_qsl(query, keep_blank_values=True)),
+        "headers": _joined(pair for pair in pairs if pair[0] != "cookie"),
+        "cookies": [cookie.strip() for name, value in pairs if name == "cookie" for cookie in value.split(";")],
+        "requestContext": {
+            "stage": "$default",
+            "requestId": secrets.token_hex(8),
+            "http": {"method": method, "path": path, "sourceIp": address},
+        },
+        "body": base64.b64encode(body).decode(),
+        "isBase64Encoded": True,
+    }
+
+
+def _joined(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    joined: dict[str, str] = {}
+    for name, value in pairs:
+        joined[name] = f"{joined[name]},{value}" if name in joined else value
+    return joined

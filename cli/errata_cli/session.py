@@ -1,0 +1,100 @@
+"""What every client command shares: its options, its client, and how it prints."""
+
+import json
+import re
+import shutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+import click
+
+from errata.settings import load_settings
+from errata_cli.client import ApiError, Client
+
+SHORT_ID = 12
+# What users typed must not steer the admin's terminal.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+@dataclass(frozen=True)
+class Session:
+    api: Client
+    as_json: bool
+
+    def show(self, data: Any, text: str) -> None:
+        click.echo(json.dumps(data, indent=2) if self.as_json else _CONTROL.sub("", text))
+
+    def show_record(self, record: Mapping[str, Any]) -> None:
+        lines = [f"{name}: {_plain(value)}" for name, value in record.items() if value not in (None, [])]
+        self.show(record, "\n".join(lines))
+
+    def show_list(self, items: Iterable[Mapping[str, Any]], *columns: str) -> None:
+        rows = list(items)
+        cells = [[str(row[name])[:SHORT_ID] if name == "id" else _plain(row[name]) for name in columns] for row in rows]
+        self.show({"items": rows, "next_cursor": None}, table(columns, cells) if rows else "None.")
+
+    def full_id(self, list_path: str, given: str) -> str:
+        """Lists show the start of an id, and that is enough to name it."""
+        if len(given) > SHORT_ID:
+            return given
+        ids = [item["id"] for item in self.api.items(list_path) if item["id"].startswith(given)] if given else []
+        if len(ids) != 1:
+            raise click.ClickException(f"{len(ids) or 'No'} ids start with {given!r}.")
+        return str(ids[0])
+
+
+def with_session(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds --json and --space, and passes a Session as the first argument."""
+
+    @click.option("--json", "as_json", is_flag=True, help="Print machine-readable output.")
+    @click.option("--space", help="The space to work in.")
+    @wraps(command)
+    def run(as_json: bool, space: str | None, **arguments: Any) -> None:
+        # The options also count when they come before the subcommand.
+        shared = click.get_current_context().meta
+        as_json, space = as_json or shared.get("as_json", False), space or shared.get("space")
+        try:
+            command(Session(Client(load_settings(), space), as_json), **arguments)
+        except ApiError as error:
+            if as_json:
+                click.echo(json.dumps({"error": {"code": error.code, "message": error.message}}))
+            raise
+
+    return run
+
+
+def command_group(name: str, description: str, *, lists: bool = True) -> click.Group:
+    """A group that takes --json and --space for its subcommands, and runs `list` when given none."""
+
+    @click.group(name, help=description, invoke_without_command=lists)
+    @click.option("--json", "as_json", is_flag=True, help="Print machine-readable output.")
+    @click.option("--space", help="The space to work in.")
+    @click.pass_context
+    def group(context: click.Context, /, **options: Any) -> None:
+        context.meta.update({option: value for option, value in options.items() if value})
+        if context.invoked_subcommand is None:
+            context.invoke(group.commands["list"])
+
+    return group
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """One line a row; the widest columns are cut to fit the terminal."""
+    lines = [[" ".join(cell.split()) for cell in row] for row in [[name.upper() for name in header], *rows]]
+    widths = [min(max(map(len, column)), 200) for column in zip(*lines, strict=True)]
+    room = shutil.get_terminal_size((160, 24)).columns - 2 * len(widths)
+    while sum(widths) > room and max(widths) > 20:
+        widths[widths.index(max(widths))] -= 1
+    return "\n".join("  ".join(map(_fitted, line, widths)).rstrip() for line in lines)
+
+
+def _fitted(cell: str, width: int) -> str:
+    return cell.ljust(width) if len(cell) <= width else cell[: width - 1] + "…"
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, list):
+        return " | ".join(map(_plain, value))
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

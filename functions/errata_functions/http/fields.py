@@ -1,0 +1,79 @@
+"""The building blocks of request and response models."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import AfterValidator, AliasChoices, AliasGenerator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic.alias_generators import to_camel
+
+from errata import limits
+from errata.access.callers import SPACE_PATTERN
+from errata.normalise import normalise
+
+T = TypeVar("T")
+ID_PATTERN = r"^[A-Za-z0-9._-]{1,200}$"
+_EITHER_SPELLING = AliasGenerator(validation_alias=lambda name: AliasChoices(name, to_camel(name)))
+
+
+class Body(BaseModel):
+    """Strict about types. Unknown fields are refused, so that a misspelt one loses nothing silently."""
+
+    model_config = ConfigDict(defer_build=True, strict=True, extra="forbid", alias_generator=_EITHER_SPELLING)
+
+
+class Query(BaseModel):
+    model_config = ConfigDict(defer_build=True, allow_inf_nan=False, alias_generator=_EITHER_SPELLING)
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(defer_build=True, from_attributes=True)
+
+
+def _not_blank(text: str) -> str:
+    if not (text.strip() if text.isascii() else normalise(text)):
+        raise ValueError("must not be blank")
+    return text
+
+
+def _none_if_blank(text: str | None) -> str | None:
+    return text if text and text.strip() else None
+
+
+NotBlank = AfterValidator(_not_blank)
+_Trimmed = AfterValidator(lambda text: text.strip())
+_Optional = AfterValidator(_none_if_blank)
+
+Id = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
+SpaceName = Annotated[str, StringConstraints(pattern=SPACE_PATTERN)]
+Name = Annotated[str, StringConstraints(max_length=limits.NAME_CHARS), NotBlank]
+Question = Annotated[str, StringConstraints(max_length=limits.QUESTION_CHARS), NotBlank, _Trimmed]
+AnswerText = Annotated[str, StringConstraints(max_length=limits.ANSWER_CHARS), NotBlank]
+Source = Annotated[str, StringConstraints(max_length=limits.SOURCE_CHARS), NotBlank, _Trimmed]
+Tag = Annotated[str, StringConstraints(max_length=limits.TAG_CHARS), NotBlank, _Trimmed]
+Variants = Annotated[list[Question], Field(max_length=limits.VARIANTS)]
+Sources = Annotated[list[Source], Field(max_length=limits.SOURCES)]
+Tags = Annotated[list[Tag], Field(max_length=limits.TAGS)]
+# A form's empty optional box means "none".
+OptionalAnswer = Annotated[Annotated[str, StringConstraints(max_length=limits.ANSWER_CHARS)] | None, _Optional]
+OptionalSource = Annotated[Annotated[str, StringConstraints(max_length=limits.SOURCE_CHARS)] | None, _Optional]
+Comment = Annotated[Annotated[str, StringConstraints(max_length=limits.COMMENT_CHARS)] | None, _Optional]
+# Read from epoch seconds, and written as ISO 8601 in UTC.
+Moment = Annotated[datetime, AfterValidator(lambda moment: moment.astimezone(UTC))]
+
+
+class PageQuery(Query):
+    limit: int = Field(50, ge=1, le=limits.PAGE_ITEMS)
+    cursor: str | None = Field(None, max_length=4_000)
+
+
+class Page(Reply, Generic[T]):
+    items: list[T]
+    next_cursor: str | None = None
+
+
+class Ok(Reply):
+    ok: bool = True
+
+
+def given_fields(body: BaseModel) -> dict[str, Any]:
+    return {name: getattr(body, name) for name in body.model_fields_set}

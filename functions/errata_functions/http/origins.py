@@ -1,0 +1,52 @@
+"""Keeps other sites from using a visitor's browser against Errata, and lets the allowed ones in."""
+
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from errata.errors import Forbidden
+from errata.settings import Settings, is_loopback
+
+
+def check_host(settings: Settings, headers: Mapping[str, str]) -> None:
+    """A page can point its own name at 127.0.0.1 (DNS rebinding); the Host header gives it away."""
+    on_a_laptop = settings.backend == "local" and is_loopback(settings.host)
+    if not (on_a_laptop or settings.allowed_hosts):
+        return
+    try:
+        host = urlsplit(f"//{headers.get('host', 'localhost')}").hostname or ""
+    except ValueError:
+        host = ""
+    if not is_loopback(host) and host not in map(str.lower, settings.allowed_hosts):
+        raise Forbidden("This Host is not allowed; add it to ERRATA_ALLOWED_HOSTS.", code="host_not_allowed")
+
+
+def check_origin(settings: Settings, method: str, headers: Mapping[str, str]) -> None:
+    if method == "GET" or allowed_origin(settings, headers):
+        return
+    origin, site = headers.get("origin"), headers.get("sec-fetch-site")
+    if site == "same-origin":
+        return
+    own = origin.lower().partition("://")[2] == headers.get("host", "").lower() if origin else site in (None, "none")
+    if not own:
+        raise Forbidden("This Origin is not allowed; add it to ERRATA_ALLOWED_ORIGINS.", code="origin_not_allowed")
+
+
+def allowed_origin(settings: Settings, headers: Mapping[str, str]) -> str | None:
+    origin = headers.get("origin", "").lower()
+    return origin if origin in settings.allowed_origins else None
+
+
+def cors_headers(settings: Settings, method: str, headers: Mapping[str, str]) -> dict[str, str]:
+    if not (origin := allowed_origin(settings, headers)):
+        return {"Vary": "Origin"}
+    granted = {
+        "Vary": "Origin",
+        "Access-Control-Allow-Origin": origin,
+        "Access-Control-Allow-Credentials": "true",
+        "Access-Control-Expose-Headers": "Retry-After",
+    }
+    if method == "OPTIONS":
+        granted["Access-Control-Allow-Methods"] = "GET, POST, PATCH, DELETE"
+        granted["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
+        granted["Access-Control-Max-Age"] = "600"
+    return granted

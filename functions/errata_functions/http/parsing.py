@@ -1,0 +1,92 @@
+"""Turns a request's bytes into a validated model, or into an error that names the cause."""
+
+import base64
+import binascii
+import json
+import math
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
+from pydantic import BaseModel, ValidationError
+
+from errata import limits
+from errata.errors import BadRequest, Invalid, TooLarge
+
+M = TypeVar("M", bound=BaseModel)
+_PROBLEMS_TOLD = 3
+
+
+def json_body(event: APIGatewayProxyEventV2) -> dict[str, Any]:
+    """An empty body is an empty object. The content type is not consulted, as `curl -d` sends the wrong one."""
+    text = _text(event)
+    if not text.strip():
+        return {}
+    try:
+        body = json.loads(text)
+    except RecursionError:
+        raise _too_deep() from None
+    except ValueError as error:
+        raise BadRequest(f"The body is not valid JSON: {error}.", code="invalid_json") from None
+    if not isinstance(body, dict):
+        raise Invalid("The body must be a JSON object.")
+    check_storable(body)
+    return body
+
+
+def validated(model: type[M], data: Mapping[str, Any]) -> M:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise Invalid(describe(error)) from None
+
+
+def describe(error: ValidationError) -> str:
+    sentences = []
+    for problem in error.errors(include_url=False, include_input=False)[:_PROBLEMS_TOLD]:
+        field = ".".join(str(step)[:100] for step in problem["loc"])
+        message = "no such field" if problem["type"] == "extra_forbidden" else problem["msg"]
+        sentences.append(f"{field}{': ' if field else ''}{message.removeprefix('Value error, ').rstrip('.')}.")
+    return " ".join(sentences)
+
+
+def check_storable(value: Any, path: tuple[str | int, ...] = ()) -> None:
+    """JSON can carry what no store or encoder should have to: NUL, half a surrogate pair, NaN, endless nesting."""
+    if len(path) > limits.JSON_DEPTH:
+        raise _too_deep()
+    if isinstance(value, str):
+        if "\0" in value:
+            raise _invalid(path, "must not contain a NUL character")
+        if not value.isascii():
+            try:
+                value.encode()
+            except UnicodeEncodeError:
+                raise _invalid(path, "is not valid Unicode: it holds a lone surrogate") from None
+    elif isinstance(value, dict):
+        for name, inner in value.items():
+            check_storable(name, path)
+            check_storable(inner, (*path, name))
+    elif isinstance(value, list):
+        for place, inner in enumerate(value):
+            check_storable(inner, (*path, place))
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise _invalid(path, "must be a finite number")
+
+
+def _text(event: APIGatewayProxyEventV2) -> str:
+    try:
+        body = event.body or ""
+        raw = base64.b64decode(body) if event.is_base64_encoded else body.encode()
+        if len(raw) > limits.REQUEST_BYTES:
+            raise TooLarge(f"The request is larger than the limit of {limits.REQUEST_BYTES} bytes (1 MB).")
+        return raw.decode("utf-8-sig")
+    except (UnicodeError, binascii.Error):
+        raise BadRequest("The body is not valid UTF-8.", code="invalid_json") from None
+
+
+def _invalid(path: tuple[str | int, ...], problem: str) -> Invalid:
+    return Invalid(f"{'.'.join(str(step)[:100] for step in path) or 'A field name'}: {problem}.")
+
+
+def _too_deep() -> BadRequest:
+    return BadRequest(f"The JSON is nested deeper than the limit of {limits.JSON_DEPTH} levels.", code="invalid_json")

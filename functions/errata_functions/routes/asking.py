@@ -1,0 +1,87 @@
+"""Questions."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from errata import limits
+from errata.answering import asking
+from errata.answering.shapes import Answer, Ask
+from errata.conversation.messages import text_of
+from errata.telemetry import log
+from errata_functions.http.call import Call
+from errata_functions.http.fields import AnswerText, Body, Name, NotBlank, Question, Sources
+from errata_functions.http.routes import Routes
+
+routes = Routes()
+
+
+class ChatMessage(Body):
+    # Front ends keep their own fields on a message; the model never sees them.
+    model_config = ConfigDict(extra="ignore")
+
+    role: Literal["system", "developer", "user", "assistant"]
+    content: str | list[dict[str, Any]]
+
+
+class ScopedBody(Body):
+    cache: bool = Field(True, description="False neither reads nor writes the cache; corrections still apply.")
+    scope: Name | None = Field(None, description="Cached answers are shared only within one scope.")
+    user: Name | None = Field(None, description="The end user; counts only with an app key or the admin token.")
+
+    def ask(self, call: Call, messages: list[dict[str, Any]]) -> Ask:
+        return Ask(messages, call.caller.on_behalf_of(self.user).id, self.cache, self.scope, admit=call.admit)
+
+
+class AskBody(ScopedBody):
+    question: Annotated[str, NotBlank] | None = None
+    messages: Annotated[list[ChatMessage], Field(min_length=1, max_length=limits.MESSAGES)] | None = None
+
+    @model_validator(mode="after")
+    def _has_a_question(self) -> Self:
+        if (self.question is None) == (self.messages is None):
+            raise ValueError("Give either question or messages")
+        last = self.turns()[-1]
+        if last["role"] != "user":
+            raise ValueError("messages: the last one must have the role user")
+        if not text_of(last).strip() and (isinstance(last["content"], str) or not last["content"]):
+            raise ValueError("messages: the last one must not be blank")
+        return self
+
+    def turns(self) -> list[dict[str, Any]]:
+        if self.messages is None:
+            return [{"role": "user", "content": self.question}]
+        return [{"role": message.role, "content": message.content} for message in self.messages]
+
+
+class OwnAnswerBody(ScopedBody):
+    question: Question
+    answer: AnswerText
+    sources: Sources = []
+
+
+@routes.post("/chat", "anyone", admits_itself=True)
+def chat(call: Call, body: AskBody) -> Answer:
+    """Answer from a correction, else from the cache, else from the model."""
+    return _ask(call, body, call_model=True)
+
+
+@routes.post("/lookup", "anyone", admits_itself=True)
+def lookup(call: Call, body: AskBody) -> Answer:
+    """Answer from memory only, for apps that run their own model."""
+    return _ask(call, body, call_model=False)
+
+
+@routes.post("/api/answers", "app")
+def record_answer(call: Call, body: OwnAnswerBody) -> Answer:
+    """Record the app's own answer, as if /chat had made it."""
+    ask = body.ask(call, [{"role": "user", "content": body.question}])
+    return asking.record_own_answer(call.space, ask, body.answer, body.sources).answer
+
+
+def _ask(call: Call, body: AskBody, *, call_model: bool) -> Answer:
+    turns = body.turns()
+    answer = asking.answer(call.space, body.ask(call, turns), call_model=call_model).answer
+    if call.ports.settings.log_questions:
+        log.info("question", extra={"question": text_of(turns[-1])[: limits.QUESTION_CHARS], "source": answer.source})
+    return answer

@@ -1,0 +1,94 @@
+"""The admin's routes for cached answers, and for the history of votes."""
+
+from collections.abc import Sequence
+
+from errata.cache import entries
+from errata.cache.records import KIND, CacheEntry
+from errata.errors import NotFound
+from errata.stats.counting import uses
+from errata.votes import casting
+from errata.votes.records import Choice, Reason
+from errata_functions.http.call import Call
+from errata_functions.http.fields import Moment, Ok, Page, PageQuery, Reply
+from errata_functions.http.routes import Routes
+
+routes = Routes()
+
+
+class EntriesQuery(PageQuery):
+    flagged: bool | None = None
+    q: str | None = None
+
+
+class EntryView(Reply):
+    id: str
+    scope: str
+    question: str
+    answer: str
+    sources: list[str]
+    feedback_score: int
+    flagged: bool
+    trusted: bool
+    counter_examples: list[str]
+    times_reused: int
+    last_used: Moment | None
+    created_at: Moment
+    expires_at: Moment
+
+
+class VoteView(Reply):
+    answer_id: str
+    voter: str
+    vote: Choice
+    reason: Reason | None
+    comment: str | None
+    feedback_score: int
+    created_at: Moment
+
+
+@routes.get("/cache/entries", "admin")
+def list_cache_entries(call: Call, query: EntriesQuery) -> Page[EntryView]:
+    """List cached answers, newest first."""
+    found = entries.search(call.space, call.resume(query), query.limit, flagged=query.flagged, text=query.q)
+    return call.page(_views(call, found.items), found.after)
+
+
+@routes.get("/cache/entries/{id}", "admin")
+def read_cache_entry(call: Call, id: str) -> EntryView:
+    """Read one cached answer."""
+    return _views(call, [entries.get_entry(call.space, id)])[0]
+
+
+@routes.delete("/cache/entries/{id}", "admin")
+def delete_cache_entry(call: Call, id: str) -> Ok:
+    """Delete a cached answer. Its history of votes stays."""
+    if not entries.remove(call.space, id):
+        raise NotFound(f"No cached answer has the id {id}.")
+    return Ok()
+
+
+@routes.get("/cache/entries/{id}/feedback", "admin")
+def cache_entry_votes(call: Call, id: str, query: PageQuery) -> Page[VoteView]:
+    """List every vote cast under this id, newest first, even once the entry is gone."""
+    found = casting.history(call.space, id, call.resume(query), query.limit)
+    return call.page([VoteView.model_validate(vote) for vote in found.items], found.after)
+
+
+@routes.get("/api/corrections/{id}/feedback", "admin")
+def correction_votes(call: Call, id: str, query: PageQuery) -> Page[VoteView]:
+    """List every vote on a correction, newest first."""
+    return cache_entry_votes(call, id, query)
+
+
+def _views(call: Call, found: Sequence[CacheEntry]) -> list[EntryView]:
+    used = uses(call.space, KIND, [entry.id for entry in found])
+    views = []
+    for entry in found:
+        counter = used.get(entry.id)
+        derived = {
+            "trusted": not entry.flagged and entry.feedback_score >= call.ports.settings.trusted_threshold,
+            "times_reused": counter.values["count"] if counter else 0,
+            "last_used": counter.stamp if counter else None,
+        }
+        views.append(EntryView.model_validate(dict(entry) | derived))
+    return views

@@ -1,0 +1,70 @@
+"""Votes, and what people teach the matcher."""
+
+from typing import Literal
+
+from errata.answering.records import answer_of_entry, get_answer
+from errata.corrections.proposals import same_question
+from errata.votes.casting import Feedback, cast
+from errata.votes.records import Choice, Reason
+from errata_functions.http.call import Call
+from errata_functions.http.fields import Body, Comment, Id, Name, Reply
+from errata_functions.http.routes import Routes
+
+routes = Routes()
+
+
+class VoteBody(Body):
+    vote: Choice
+    reason: Reason | None = None
+    comment: Comment = None
+    user: Name | None = None
+
+    def feedback(self) -> Feedback:
+        return Feedback(self.vote, self.reason, self.comment)
+
+
+class AnswerVoteBody(VoteBody):
+    answer_id: Id
+
+
+class Voted(Reply):
+    feedback_score: int
+    flagged: bool
+    deleted: bool
+    memo_status: str | None
+    counter_example_status: Literal["live", "pending"] | None
+
+
+class SameBody(Body):
+    answer_id: Id
+    correction_id: Id
+    user: Name | None = None
+
+
+class ProposedVariant(Reply):
+    ok: bool = True
+    correction_id: str
+    variant: str
+    status: Literal["live", "pending"]
+
+
+@routes.post("/api/feedback", "anyone")
+def vote(call: Call, body: AnswerVoteBody) -> Voted:
+    """Vote on an answer, change the vote, or withdraw it."""
+    answer = get_answer(call.space, body.answer_id)
+    return Voted.model_validate(cast(call.space, call.caller.on_behalf_of(body.user), answer, body.feedback()))
+
+
+@routes.post("/cache/entries/{id}/feedback", "anyone")
+def vote_on_cache_entry(call: Call, id: str, body: VoteBody) -> Voted:
+    """Vote on the answer that a cache entry holds now."""
+    answer = answer_of_entry(call.space, id)
+    return Voted.model_validate(cast(call.space, call.caller.on_behalf_of(body.user), answer, body.feedback()))
+
+
+@routes.post("/api/feedback/same", "anyone")
+def confirm_same_question(call: Call, body: SameBody) -> ProposedVariant:
+    """Say that a related question is the one that was asked, which makes the asked one a variant."""
+    question = get_answer(call.space, body.answer_id).standalone_question()
+    status = same_question(call.space, call.caller.on_behalf_of(body.user), body.correction_id, question).status
+    return ProposedVariant(correction_id=body.correction_id, variant=question, status=status)

@@ -1,0 +1,5 @@
+"""The chat page, the console and their files."""
+
+from errata_functions.http.routes import Routes
+
+routes = Routes()

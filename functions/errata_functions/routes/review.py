@@ -1,0 +1,71 @@
+"""The review queue."""
+
+from pydantic import Field
+
+from errata import limits, review
+from errata.corrections import moderation
+from errata.corrections.records import Correction
+from errata.storage.records import Reader
+from errata.votes.complaints import most_down_voted
+from errata_functions.http.call import Call
+from errata_functions.http.fields import Ok, Page, PageQuery, Query, Reply
+from errata_functions.http.routes import Routes
+from errata_functions.routes.correction_views import CorrectionView, ReviewItemView, correction_views
+
+routes = Routes()
+
+
+class ReviewQuery(PageQuery):
+    kind: review.ReviewKind | None = None
+
+
+class QueuedItem(ReviewItemView):
+    correction: CorrectionView | None = Field(None, description="As it stands now.")
+
+
+class TopQuery(Query):
+    limit: int = Field(20, ge=1, le=limits.PAGE_ITEMS)
+
+
+class DownVoted(Reply):
+    question: str
+    answer: str
+    sources: list[str]
+    down_votes: int
+
+
+@routes.get("/api/review", "admin")
+def list_review_queue(call: Call, query: ReviewQuery) -> Page[QueuedItem]:
+    """List what waits for review, newest first."""
+    found = review.list_items(call.space, query.kind, call.resume(query), query.limit)
+    keys = list(dict.fromkeys(Correction.key_of(call.space_name, item.target_id) for item in found.items))
+    corrections = {c.id: c for c in correction_views(call.space, Reader(call.ports.store).get_all(Correction, keys))}
+    items = [
+        QueuedItem(**dict(ReviewItemView.of(item)), correction=corrections.get(item.target_id)) for item in found.items
+    ]
+    return call.page(items, found.after)
+
+
+@routes.post("/api/review/{id}/approve", "admin")
+def approve_item(call: Call, id: str) -> Ok:
+    """Put or keep the item's content in service."""
+    return _decide(call, id, approve=True)
+
+
+@routes.post("/api/review/{id}/reject", "admin")
+def reject_item(call: Call, id: str) -> Ok:
+    """Drop a proposal, or withdraw a disputed or stale correction."""
+    return _decide(call, id, approve=False)
+
+
+@routes.get("/api/review/down-voted", "admin")
+def list_down_voted(call: Call, query: TopQuery) -> Page[DownVoted]:
+    """List the most down-voted answers that have no correction yet."""
+    found = most_down_voted(call.space, query.limit)
+    return Page(items=[DownVoted.model_validate(dict(each) | {"down_votes": votes}) for each, votes in found])
+
+
+def _decide(call: Call, item_id: str, *, approve: bool) -> Ok:
+    item = review.get_item(Reader(call.ports.store), call.space, item_id)
+    moderation.decide(call.space, item.target_id, item.id, approve=approve)
+    return Ok()

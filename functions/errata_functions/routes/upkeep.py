@@ -1,0 +1,106 @@
+"""Statistics, explanations, tuning, and keeping memory in step with its sources and its index."""
+
+from pydantic import Field
+
+from errata import sources
+from errata.answering.explaining import Explanation, explain
+from errata.jobs.index_state import State, current_state
+from errata.jobs.rebuilding import start_rebuild
+from errata.stats.report import Usage, usage
+from errata.storage.outbox import backlog
+from errata.votes.tuning import Advice, advise
+from errata_functions.http.call import Call
+from errata_functions.http.fields import Body, Name, Ok, Query, Question, Reply, Source
+from errata_functions.http.routes import Routes
+
+routes = Routes()
+_INVALIDATION_SECONDS = 20
+
+
+class StatsQuery(Query):
+    days: int = Field(30, ge=1, le=366)
+
+
+class Stats(Usage):
+    configured: bool = Field(description="Whether corrections are turned on.")
+    space: str
+    backend: str
+    moderation: str
+    matcher: str
+    threshold: float
+    ttl_days: int | float
+    embedder: str
+    index: State
+    index_backlog: int = Field(description="How many writes the index still lacks, in all spaces.")
+
+
+class StatsReply(Ok):
+    stats: Stats
+
+
+class ExplainBody(Body):
+    question: Question
+    scope: Name | None = None
+
+
+class TuneQuery(Query):
+    precision: float = Field(0.95, ge=0.5, le=0.999)
+
+
+class InvalidateBody(Body):
+    source: Source
+
+
+class Invalidated(Reply):
+    ok: bool = True
+    cache_entries: int = Field(description="Cached answers dropped.")
+    corrections: int = Field(description="Corrections newly marked as stale.")
+    finished: bool = Field(description="False if the time ran out: call again.")
+
+
+@routes.get("/api/corrections/stats", "admin")
+def stats(call: Call, query: StatsQuery) -> StatsReply:
+    """Report the configuration, the index's state, and use by day."""
+    ports, settings = call.ports, call.ports.settings
+    ttl_days = float(settings.correction_ttl_days)
+    report = Stats(
+        **dict(usage(call.space, query.days)),
+        configured=settings.corrections_enabled,
+        space=call.space_name,
+        backend=settings.backend,
+        moderation=settings.moderation,
+        matcher=settings.matcher,
+        threshold=ports.match_threshold,
+        ttl_days=int(ttl_days) if ttl_days.is_integer() else ttl_days,
+        embedder=ports.embedder_id,
+        index=current_state(ports),
+        index_backlog=backlog(ports),
+    )
+    return StatsReply(stats=report)
+
+
+@routes.post("/api/explain", "admin")
+def explain_question(call: Call, body: ExplainBody) -> Explanation:
+    """Say why a question would hit or miss, with no side effects."""
+    return explain(call.space, body.question, body.scope)
+
+
+@routes.get("/api/tune", "admin")
+def tune(call: Call, query: TuneQuery) -> Advice:
+    """Recommend a match threshold for a wanted precision, from this space's votes."""
+    return advise(call.space, query.precision, call.ports.match_threshold)
+
+
+@routes.post("/api/sources/invalidate", "admin")
+def invalidate_source(call: Call, body: InvalidateBody) -> Invalidated:
+    """Drop the cached answers that cited a source, and mark the corrections that cite it as stale."""
+    return Invalidated.model_validate(
+        sources.invalidate(call.ports, call.space_name, body.source, _INVALIDATION_SECONDS)
+    )
+
+
+@routes.post("/api/reindex", "admin")
+def reindex(call: Call) -> Ok:
+    """Start rebuilding the index of every space. It is done when index_backlog is back at 0."""
+    start_rebuild(call.ports)
+    return Ok()

@@ -1,0 +1,31 @@
+"""Values that the server hands out and must get back unchanged: cookies and cursors."""
+
+import base64
+import hmac
+
+from errata.ports import Ports
+
+
+def sign(ports: Ports, purpose: str, value: str) -> str:
+    payload = _encode(value.encode())
+    return f"{payload}.{_signature(ports, purpose, payload)}"
+
+
+def verify(ports: Ports, purpose: str, signed: str) -> str | None:
+    payload, _, signature = signed.partition(".")
+    if not (signed.isascii() and hmac.compare_digest(signature, _signature(ports, purpose, payload))):
+        return None
+    return base64.urlsafe_b64decode(payload + "==").decode()
+
+
+def pseudonym(ports: Ports, value: str) -> str:
+    """Keyed, because a plain hash of an address is undone by trying them all."""
+    return _signature(ports, "pseudonym", value)
+
+
+def _signature(ports: Ports, purpose: str, payload: str) -> str:
+    return _encode(hmac.digest(ports.secrets.signing_key(), f"{purpose}\0{payload}".encode(), "sha256")[:18])
+
+
+def _encode(raw: bytes) -> str:
+    return base64.urlsafe_b64encode(raw).decode().rstrip("=")

@@ -1,0 +1,64 @@
+"""The vectors of one space and kind in memory, as a usearch HNSW graph."""
+
+import threading
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+import numpy as np
+from usearch.index import Index
+
+from errata.ports.models import Vector
+
+_EXACT_UP_TO = 2_000
+_LOAD_STEP = 2_000
+
+
+class Graph:
+    def __init__(self, dimension: int, snapshot: Path) -> None:
+        self._dimension = dimension
+        self._snapshot = snapshot
+        self._lock = threading.Lock()
+        self._index = self._empty()
+        self.unsaved = 0
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+    def restore(self, keys: Collection[int], read: Callable[[Sequence[int]], dict[int, Vector]]) -> None:
+        """Start from the snapshot if it can be read, then make it hold exactly `keys`."""
+        if self._snapshot.exists():
+            try:
+                self._index.load(str(self._snapshot))
+            except (RuntimeError, ValueError):
+                self._index = self._empty()
+        held = set(np.asarray(self._index.keys).tolist()) if len(self._index) else set()
+        self.change(list(held.difference(keys)), {})
+        missing = sorted(set(keys) - held)
+        for start in range(0, len(missing), _LOAD_STEP):
+            self.change([], read(missing[start : start + _LOAD_STEP]))
+
+    def change(self, removed: Sequence[int], added: dict[int, Vector]) -> None:
+        with self._lock:
+            if removed:
+                self._index.remove(np.array(removed, dtype=np.uint64), threads=1)
+            if added:
+                self._index.add(np.array(list(added), dtype=np.uint64), np.stack(list(added.values())), threads=1)
+            self.unsaved += len(removed) + len(added)
+
+    def nearest(self, vector: Vector, k: int) -> dict[int, float]:
+        """Cosines by key, best first."""
+        with self._lock:
+            if not len(self._index):
+                return {}
+            matches = self._index.search(vector, k, threads=1, exact=len(self._index) <= _EXACT_UP_TO)
+        return dict(zip(matches.keys.tolist(), (1 - matches.distances).tolist(), strict=True))
+
+    def save(self) -> None:
+        partial = self._snapshot.with_suffix(".partial")
+        with self._lock:
+            self._index.save(str(partial))
+            self.unsaved = 0
+        partial.replace(self._snapshot)
+
+    def _empty(self) -> Index:
+        return Index(ndim=self._dimension, metric="ip", dtype="f32", expansion_add=128, expansion_search=128)

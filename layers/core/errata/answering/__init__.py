@@ -1,0 +1,1 @@
+"""The way of a question: correction, else cache, else model."""

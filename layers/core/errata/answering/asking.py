@@ -1,0 +1,65 @@
+"""The way of a question: correction, else cache, else model."""
+
+import time
+from collections.abc import Sequence
+
+from errata import limits
+from errata.answering.generation import Generated, generate, stand_alone
+from errata.answering.memory import Found, look_up
+from errata.answering.recording import Exchange, finish
+from errata.answering.shapes import Answered, Ask
+from errata.conversation.follow_ups import leans_on_earlier_turns
+from errata.conversation.messages import bypasses_memory, cache_scope, has_earlier_turns, last_question
+from errata.normalise import digest
+from errata.ports import Space
+from errata.ports.models import ModelReply
+from errata.stats.counting import notice_person
+from errata.telemetry import reporting
+
+
+def answer(space: Space, ask: Ask, *, call_model: bool = True) -> Answered:
+    deadline = time.monotonic() + space.settings.model_deadline
+    with reporting():
+        new_person = notice_person(space, ask.asker, "asked")
+        question = _question(space, ask, deadline if call_model else None)
+        exchange = Exchange(ask, question, scope_of(space, ask))
+        if question:
+            exchange.found = look_up(space, question, exchange.scope if _caching(space, ask) else None, ask.admit)
+        else:
+            ask.admit()
+        if call_model and not exchange.found.match:
+            related = [correction for correction, _ in exchange.found.related] if space.ports.model.generates else []
+            exchange.asked_at = space.now()
+            exchange.generated, exchange.drew_on = generate(space, ask, question, related, deadline), related
+        return finish(space, exchange, new_person())
+
+
+def record_own_answer(space: Space, ask: Ask, text: str, sources: Sequence[str]) -> Answered:
+    """An app's own answer enters the same loop. The lookup that came before it has counted the question."""
+    with reporting():
+        exchange = Exchange(ask, _question(space, ask, None), scope_of(space, ask), Found(), space.now())
+        exchange.generated = Generated(ModelReply(text), list(dict.fromkeys(sources)))
+        return finish(space, exchange, None)
+
+
+def scope_of(space: Space, ask: Ask) -> str:
+    settings = space.settings
+    model = ask.model or settings.model or settings.bedrock_model or ""
+    return digest(cache_scope(model, ask.messages, ask.parameters), settings.system_prompt or "", ask.scope or "")[:32]
+
+
+def _caching(space: Space, ask: Ask) -> bool:
+    return space.settings.cache_enabled and ask.use_cache
+
+
+def _question(space: Space, ask: Ask, deadline: float | None) -> str | None:
+    """The question as memory may see it, or None. With no deadline, the model is not asked to rewrite a follow-up."""
+    question = None if bypasses_memory(ask.messages, ask.parameters) else last_question(ask.messages)
+    if not question or len(question) > limits.QUESTION_CHARS:
+        return None
+    if has_earlier_turns(ask.messages) and leans_on_earlier_turns(question):
+        if deadline is None:
+            return None
+        ask.admit()
+        question = stand_alone(space, ask, question, deadline)
+    return question.strip() if question and len(question) <= limits.QUESTION_CHARS else None

@@ -1,0 +1,79 @@
+"""Calls to the chat model, all of one request within one deadline."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from errata.access.quotas import spend_model_call
+from errata.answering.shapes import Ask
+from errata.conversation.follow_ups import accept_rewrite, rewrite_messages
+from errata.conversation.messages import text_of
+from errata.conversation.prompt import build_prompt
+from errata.corrections.records import Correction
+from errata.errors import RateLimited
+from errata.ports import Space
+from errata.ports.models import ModelReply, ModelRequest, Passage
+from errata.telemetry import degradable
+
+_REWRITE_SHARE = 0.3
+_REWRITE_TOKENS = 200
+_RETRIEVAL_CHARS = 2_000
+
+
+@dataclass(frozen=True)
+class Generated:
+    reply: ModelReply
+    sources: list[str]
+
+
+def stand_alone(space: Space, ask: Ask, question: str, deadline: float) -> str | None:
+    """A follow-up as the model rewrites it, or None if it cannot."""
+    if not space.ports.model.generates:
+        return None
+    now = time.monotonic()
+    parameters = {"max_tokens": _REWRITE_TOKENS, "temperature": 0}
+    request = ModelRequest(
+        rewrite_messages(ask.messages), now + (deadline - now) * _REWRITE_SHARE, ask.model, parameters
+    )
+    with degradable("rewrite"):
+        try:
+            reply = call_model(space, request)
+        except RateLimited:
+            return None
+        if reply.finish_reason == "stop":
+            return accept_rewrite(question, ask.messages, reply.text)
+    return None
+
+
+def generate(space: Space, ask: Ask, question: str | None, related: Sequence[Correction], deadline: float) -> Generated:
+    passages = _retrieve(space, question or _recent_user_text(ask))
+    messages = build_prompt(
+        ask.messages,
+        system_prompt=space.settings.system_prompt,
+        passages=passages,
+        related=[(correction.original_question, correction.correct_answer) for correction in related],
+    )
+    reply = call_model(space, ModelRequest(messages, deadline, ask.model, ask.parameters, passages))
+    sources = [passage.source for passage in passages] if reply.sources is None else reply.sources
+    return Generated(reply, list(dict.fromkeys(sources)))
+
+
+def call_model(space: Space, request: ModelRequest) -> ModelReply:
+    model = space.ports.model
+    if model.generates:
+        spend_model_call(space.ports)
+    reply = model.complete(request)
+    # A model's JSON may hold half a surrogate pair, which UTF-8 cannot carry.
+    return replace(reply, text=reply.text.encode(errors="replace").decode())
+
+
+def _retrieve(space: Space, query: str) -> list[Passage]:
+    with degradable("retriever"):
+        if query.strip() and (retriever := space.ports.retriever):
+            return retriever.retrieve(query)
+    return []
+
+
+def _recent_user_text(ask: Ask) -> str:
+    turns = [text_of(message) for message in ask.messages if message.get("role") == "user"]
+    return "\n".join(turn[-_RETRIEVAL_CHARS:] for turn in turns[-2:])

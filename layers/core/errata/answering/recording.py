@@ -1,0 +1,142 @@
+"""Shapes the answer, and writes down what was said: its record, the answer to cache, and the counts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from errata import limits
+from errata.answering.generation import Generated
+from errata.answering.memory import Found
+from errata.answering.records import AnswerRecord
+from errata.answering.shapes import Answer, Answered, Ask, Related
+from errata.cache.records import KIND as CACHE
+from errata.cache.records import LatestAnswer, WaitingEntry, ballot_of, entry_id_of
+from errata.conversation.messages import has_earlier_turns
+from errata.corrections.records import KIND as CORRECTION
+from errata.corrections.records import Correction
+from errata.ports import Space
+from errata.ports.counters import Counter
+from errata.stats import counting
+from errata.storage.records import new_token
+from errata.storage.transactions import Transaction, transact
+from errata.telemetry import count, degradable, reporting
+
+# An answer made without these may be worse than the next one.
+_SPOIL_AN_ANSWER = {"retriever"}
+
+
+@dataclass
+class Exchange:
+    ask: Ask
+    question: str | None
+    scope: str
+    found: Found = field(default_factory=Found)
+    asked_at: float = 0.0  # when the model was called
+    generated: Generated | None = None
+    drew_on: Sequence[Correction] = ()
+
+
+def finish(space: Space, exchange: Exchange, people: Mapping[str, int] | None) -> Answered:
+    """`people` is what the asker adds to the day's counts; None leaves the question uncounted."""
+    with reporting() as report:
+        answer = _answer(space, exchange)
+        cacheable = _cacheable(space, exchange) and not _SPOIL_AN_ANSWER.intersection(report.degraded)
+        increments = [] if people is None else _increments(space, exchange.found, answer, people, bool(report.degraded))
+        counted = space.ports.start(lambda: space.ports.counters.add(increments))
+        with degradable("store"):
+            transact(space, lambda tx: _write(tx, exchange, answer, cacheable), durable=people is None)
+        with degradable("statistics"):
+            counted.result()
+        count("Questions")
+        answer.degraded = list(report.degraded)
+    return Answered(answer, exchange.generated.reply if exchange.generated else None)
+
+
+def _answer(space: Space, exchange: Exchange) -> Answer:
+    found = exchange.found
+    answer = Answer(answer=None, source="none", answer_id=new_token(), match=found.match)
+    answer.related = [
+        Related(
+            correction_id=c.id, question=c.original_question, answer=c.correct_answer, confidence=round(j.confidence, 4)
+        )
+        for c, j in found.related
+    ]
+    if correction := found.correction:
+        answer.answer, answer.source, answer.verified = correction.correct_answer, "correction", True
+        answer.correction_id = correction.id
+        answer.sources = [correction.correct_answer_source] if correction.correct_answer_source else []
+    elif entry := found.entry:
+        answer.answer, answer.source, answer.sources = entry.answer, "cache", entry.sources
+        answer.cache_entry_id = entry.id
+    else:
+        answer.cache_entry_id = exchange.question and entry_id_of(space.name, exchange.scope, exchange.question)
+        if generated := exchange.generated:
+            answer.answer, answer.source, answer.sources = generated.reply.text, "model", generated.sources
+            answer.finish_reason = generated.reply.finish_reason
+    return answer
+
+
+def _cacheable(space: Space, exchange: Exchange) -> bool:
+    if not (exchange.generated and exchange.question and space.settings.cache_enabled and exchange.ask.use_cache):
+        return False
+    from errata.eligibility import why_not_cacheable  # its patterns take time to compile, and a hit needs none
+
+    reply = exchange.generated.reply
+    return (
+        reply.found
+        and reply.finish_reason == "stop"
+        and 0 < len(reply.text.strip()) <= len(reply.text) <= limits.ANSWER_CHARS
+        and not has_earlier_turns(exchange.ask.messages)
+        and why_not_cacheable(exchange.question, reply.text) is None
+    )
+
+
+def _write(tx: Transaction, exchange: Exchange, answer: Answer, cacheable: bool) -> None:
+    space, correction, match = tx.space, exchange.found.correction, answer.match
+    record = AnswerRecord(
+        space=space.name,
+        id=answer.answer_id,
+        source=answer.source,
+        created_at=space.now(),
+        expires_at=space.in_days(space.settings.answer_ttl_days),
+        question=exchange.question,
+        answer=answer.answer and answer.answer[: limits.ANSWER_CHARS],
+        sources=[source[: limits.SOURCE_CHARS] for source in answer.sources[: limits.SOURCES]],
+        correction_id=answer.correction_id,
+        cache_entry_id=answer.cache_entry_id,
+        ballot=correction.ballot if correction else ballot_of(answer.answer or ""),
+        cacheable=cacheable or answer.source == "cache",
+        match_kind=match.kind if match else None,
+        matched_question=match.question if match else None,
+        confidence=match.confidence if match else None,
+        related_ids=[related.correction_id for related in answer.related],
+    )
+    tx.put(record)
+    if answer.source != "model" or not (entry_id := answer.cache_entry_id):
+        return
+    tx.put(LatestAnswer(space=space.name, id=entry_id, answer_id=record.id, expires_at=record.expires_at))
+    if cacheable:
+        waiting = WaitingEntry(
+            space=space.name,
+            id=entry_id,
+            scope=exchange.scope,
+            question=record.question or "",
+            answer=record.answer or "",
+            answer_id=record.id,
+            sources=record.sources,
+            drew_on={shown.id: ballot_of(shown.correct_answer) for shown in exchange.drew_on},
+            created_at=exchange.asked_at,
+            expires_at=space.in_days(space.settings.cache_ttl_days),
+        )
+        tx.put(waiting)
+        tx.schedule(CACHE, entry_id)
+
+
+def _increments(space: Space, found: Found, answer: Answer, people: Mapping[str, int], degraded: bool) -> list[Counter]:
+    increments = [counting.today(space, questions=1, degraded=int(degraded), **{answer.source: 1}, **people)]
+    if found.correction:
+        increments.append(
+            counting.one_use(space, CORRECTION, found.correction.id, found.correction.expires_at, ranked=True)
+        )
+    if found.entry:
+        increments.append(counting.one_use(space, CACHE, found.entry.id, found.entry.expires_at))
+    return increments

@@ -1,0 +1,59 @@
+"""A request for an answer, and the answer."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import Field
+
+from errata.answering.records import MatchKind, Source
+from errata.ports.models import Message, ModelReply
+from errata.storage.records import Model
+
+
+@dataclass(frozen=True)
+class Ask:
+    messages: Sequence[Message]
+    asker: str
+    use_cache: bool = True
+    scope: str | None = None  # an app's own name for what else shapes its answers
+    model: str | None = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    # Raises if the caller is over its rate limit. It is called after the first read, which so overlaps the count.
+    admit: Callable[[], None] = lambda: None
+
+
+class Match(Model):
+    kind: MatchKind
+    confidence: float
+    question: str
+
+
+class Related(Model):
+    correction_id: str
+    question: str
+    answer: str
+    confidence: float
+
+
+class Answer(Model):
+    answer: str | None
+    source: Source
+    verified: bool = False
+    answer_id: str
+    correction_id: str | None = None
+    cache_entry_id: str | None = None
+    match: Match | None = None
+    related: list[Related] = []
+    sources: list[str] = []
+    memos: list[dict[str, Any]] = []
+    degraded: list[str] = []
+    finish_reason: str | None = Field(
+        default=None, description='For a model\'s answer; "length" means that it was cut off.'
+    )
+
+
+@dataclass(frozen=True)
+class Answered:
+    answer: Answer
+    reply: ModelReply | None = None  # when the model was called

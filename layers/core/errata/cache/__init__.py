@@ -1,0 +1,1 @@
+"""The model's answers, kept and steered by votes."""

@@ -1,0 +1,1 @@
+"""Answers that a person fixed, and their moderation."""

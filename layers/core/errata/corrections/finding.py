@@ -1,0 +1,43 @@
+"""Finds the live correction for a question: by hash, or by meaning."""
+
+from errata.corrections.records import KIND, Correction, Pointer
+from errata.matching.decision import Candidate, Judgement
+from errata.neighbours import cosines_by_wording, nearest_records
+from errata.ports import Space
+from errata.ports.index import Shelf
+from errata.ports.models import Vector
+from errata.ports.store import Key
+from errata.storage.records import Reader
+
+JUDGED = 5
+
+
+def hash_keys(space: Space, wording_id: str) -> list[Key]:
+    """What `by_hash` reads first, for a caller that has more to fetch in the same round trip."""
+    return [Correction.key_of(space.name, wording_id), Pointer.key_of(space.name, wording_id)]
+
+
+def by_hash(space: Space, reader: Reader, wording_id: str) -> tuple[Correction, str] | None:
+    """The correction, and its wording that has this hash."""
+    reader.load(hash_keys(space, wording_id))
+    pointer = reader.get(Pointer, Pointer.key_of(space.name, wording_id))
+    correction = pointer and reader.get(Correction, Correction.key_of(space.name, pointer.correction_id))
+    if correction and correction.status == "live" and (wording := correction.wording_with_id(wording_id)):
+        return correction, wording
+    return None
+
+
+def by_meaning(space: Space, question: str, vector: Vector) -> list[tuple[Correction, Judgement]]:
+    """The nearest few, as the matcher ranks them."""
+    corrections, candidates = {}, []
+    for correction, labels in nearest_records(space, Shelf(space.name, KIND), vector, Correction, Correction.key_of):
+        if correction.status == "live" and (cosines := cosines_by_wording(correction.wordings, labels)):
+            corrections[correction.id] = correction
+            candidates.append(as_candidate(correction, cosines))
+    judgements = space.ports.matcher.judge(question, candidates[:JUDGED]) if candidates else []
+    return [(corrections[judgement.id], judgement) for judgement in judgements]
+
+
+def as_candidate(correction: Correction, cosines: dict[str, float]) -> Candidate:
+    wordings, examples = tuple(correction.wordings), tuple(correction.counter_examples)
+    return Candidate(correction.id, correction.correct_answer, wordings, cosines, examples)

@@ -1,0 +1,101 @@
+"""Doubts about a correction, and the admin's decisions on what waits for review."""
+
+from errata.access.callers import ADMIN
+from errata.corrections.proposals import learn, open_item, open_items, publish, show_proposal
+from errata.corrections.records import Correction, Status, get_correction
+from errata.corrections.versions import close_review, put_correction, start_afresh
+from errata.errors import Conflict, NotFound
+from errata.ports import Space
+from errata.review import ReviewItem, get_item
+from errata.storage.transactions import Transaction, transact
+
+
+def record_score(
+    tx: Transaction, correction: Correction, score: int, voter: str, vote: int, comment: str | None
+) -> Correction:
+    """A down-vote asks for review. Only under open moderation do enough of them withdraw the correction."""
+    correction.feedback_score = score
+    if vote < 0 or "disputed" in correction.reviews.values():
+        item = open_item(tx, correction, "disputed")
+        if vote < 0:
+            item.support(voter)
+            item.text = comment or item.text
+        else:
+            item.supporters = [person for person in item.supporters if person != voter]
+        if item.supporters or correction.status == "flagged":
+            tx.put(item)
+        else:
+            close_review(tx, correction, item.id)
+    settings = tx.space.settings
+    if correction.status == "live" and settings.moderation == "open" and score <= settings.flag_threshold:
+        return _set_status(tx, correction, "flagged")
+    tx.put(correction)
+    return correction
+
+
+def mark_stale(tx: Transaction, correction: Correction, source: str) -> None:
+    item = open_item(tx, correction, "stale")
+    item.text = source
+    tx.put(item)
+    tx.put(correction)
+
+
+def decide(space: Space, correction_id: str, item_id: str | None, *, approve: bool) -> Correction:
+    """Without an item: the oldest proposed answer, else the oldest other item, else the correction itself."""
+
+    def work(tx: Transaction) -> Correction:
+        current = get_correction(tx, space.name, correction_id)
+        if item_id and item_id not in current.reviews:
+            raise NotFound(f"Nothing with the id {item_id} waits for review on this correction.")
+        chosen = item_id or min(current.reviews, key=lambda id: current.reviews[id] != "correction", default=None)
+        if chosen is None:
+            return _decide_on_itself(tx, current, approve)
+        item = get_item(tx, space, chosen)
+        close_review(tx, current, item.id)
+        tx.put(current)
+        return _approve(tx, current, item) if approve else _reject(tx, current, item)
+
+    return transact(space, work)
+
+
+def _approve(tx: Transaction, current: Correction, item: ReviewItem) -> Correction:
+    author = next(iter(item.supporters), ADMIN.id)
+    if item.content:
+        return publish(tx, current, item.content, author)
+    if item.kind == "variant" or item.kind == "counter_example":
+        return learn(tx, current, item.kind, item.text or "", author)
+    if item.kind == "disputed":
+        return _reinstate(tx, current)
+    return current
+
+
+def _reject(tx: Transaction, current: Correction, item: ReviewItem) -> Correction:
+    if item.kind in ("disputed", "stale"):
+        return _set_status(tx, current, "rejected")
+    if not current.version:
+        others = open_items(tx, current, "correction")
+        current = show_proposal(current, others[0]) if others else current.model_copy(update={"status": "rejected"})
+        tx.put(current)
+    return current
+
+
+def _decide_on_itself(tx: Transaction, current: Correction, approve: bool) -> Correction:
+    if not approve:
+        # Repeating the rejection of an edit must not withdraw the live version.
+        if current.status == "live":
+            raise Conflict("Nothing waits for review on this correction. To take it out of service, delete it.")
+        return current
+    if not current.version:
+        return publish(tx, current, current.content(), current.corrected_by)
+    return current if current.status == "live" else _reinstate(tx, current)
+
+
+def _reinstate(tx: Transaction, current: Correction) -> Correction:
+    start_afresh(tx, current)
+    return _set_status(tx, current, "live")
+
+
+def _set_status(tx: Transaction, current: Correction, status: Status) -> Correction:
+    changed = current.model_copy(update={"status": status})
+    put_correction(tx, current, changed)
+    return changed

@@ -1,0 +1,168 @@
+"""What callers offer: corrections, variants and counter-examples. Each takes effect at once or waits for review."""
+
+from typing import Literal, NamedTuple
+
+from errata import limits
+from errata.access.callers import Caller
+from errata.corrections.records import Content, Correction, get_correction
+from errata.corrections.versions import check_wordings_are_free, close_review, merged, save_version, tidied
+from errata.errors import Conflict, Forbidden, NotFound
+from errata.normalise import normalise, question_id, same_answer
+from errata.ports import Space
+from errata.review import ReviewItem, ReviewKind
+from errata.stats.counting import count_feedback
+from errata.storage.transactions import Transaction, transact
+
+Lesson = Literal["variant", "counter_example"]
+
+
+class Submitted(NamedTuple):
+    id: str
+    status: Literal["live", "pending"]
+
+
+def submit(space: Space, caller: Caller, offered: Content) -> Submitted:
+    if not space.settings.corrections_enabled:
+        raise Forbidden("Corrections are turned off (ERRATA_CORRECTIONS_ENABLED).", code="disabled")
+    correction_id = question_id(offered.original_question)
+
+    def work(tx: Transaction) -> Submitted:
+        current = tx.get(Correction, Correction.key_of(space.name, correction_id))
+        content = merged(current, offered)
+        if not caller.needs_review(space.settings):
+            publish(tx, current, offered, caller.id)
+        elif not (current and current.status == "live" and current.content() == content):
+            check_wordings_are_free(tx.unwatched(), space.name, content)
+            _propose(tx, current, tidied(offered), caller.id)
+            return Submitted(correction_id, "pending")
+        return Submitted(correction_id, "live")
+
+    return transact(space, work)
+
+
+def publish(tx: Transaction, current: Correction | None, offered: Content, author: str) -> Correction:
+    """Put an answer in service, and close the proposals that it fulfils."""
+    saved = save_version(tx, current, merged(current, offered), author)
+    for item in open_items(tx, saved, "correction"):
+        if item.content and _fulfils(saved, item.content):
+            close_review(tx, saved, item.id)
+            tx.put(saved)
+    return saved
+
+
+def same_question(space: Space, caller: Caller, correction_id: str, question: str) -> Submitted:
+    submitted = transact(space, lambda tx: teach(tx, caller, correction_id, "variant", question))
+    count_feedback(space, caller.id)
+    return submitted
+
+
+def teach(tx: Transaction, caller: Caller, correction_id: str, lesson: Lesson, question: str) -> Submitted:
+    """`question` is, or is not, another wording of this correction."""
+    current = get_correction(tx, tx.space.name, correction_id)
+    if current.status != "live":
+        raise NotFound(f"Correction {correction_id} is not in service.")
+    known = current.wordings if lesson == "variant" else current.counter_examples
+    if normalise(question) in map(normalise, known):
+        return Submitted(current.id, "live")
+    if not caller.needs_review(tx.space.settings):
+        learn(tx, current, lesson, question, caller.id)
+        return Submitted(current.id, "live")
+    if lesson == "variant":
+        check_wordings_are_free(tx.unwatched(), tx.space.name, _with_variant(current, question))
+    item = open_item(tx, current, lesson, normalise(question))
+    item.text = item.text or question
+    item.support(caller.id)
+    tx.put(item)
+    tx.put(current)
+    return Submitted(current.id, "pending")
+
+
+def learn(tx: Transaction, current: Correction, lesson: Lesson, question: str, author: str) -> Correction:
+    if lesson == "variant":
+        return save_version(tx, current, _with_variant(current, question), author, status=current.status)
+    content = current.content()
+    content.question_variants = [
+        other for other in current.question_variants if normalise(other) != normalise(question)
+    ]
+    examples = [*current.counter_examples, question]
+    return save_version(tx, current, content, author, status=current.status, counter_examples=examples)
+
+
+def open_item(tx: Transaction, correction: Correction, kind: ReviewKind, detail: str = "") -> ReviewItem:
+    """The item that is in the queue, or a new one. The caller puts both it and the correction."""
+    item_id = ReviewItem.id_of(kind, correction.id, detail)
+    key = ReviewItem.key_of(correction.space, item_id)
+    if item_id in correction.reviews and (item := tx.unwatched().get(ReviewItem, key)):
+        return item
+    if kind not in ("disputed", "stale") and len(correction.reviews) >= limits.PROPOSALS:
+        raise Conflict(f"This question has reached the limit of {limits.PROPOSALS} proposals that wait for review.")
+    correction.reviews[item_id] = kind
+    return ReviewItem(
+        space=correction.space,
+        id=item_id,
+        kind=kind,
+        target_id=correction.id,
+        created_at=tx.space.now(),
+        expires_at=tx.space.in_days(tx.space.settings.correction_ttl_days),
+    )
+
+
+def open_items(tx: Transaction, correction: Correction, kind: ReviewKind) -> list[ReviewItem]:
+    # Every change to an item also writes its correction, which the transaction watches.
+    keys = [ReviewItem.key_of(correction.space, id) for id, other in correction.reviews.items() if other == kind]
+    return tx.unwatched().get_all(ReviewItem, keys)
+
+
+def show_proposal(correction: Correction, item: ReviewItem) -> Correction:
+    """Until it first goes live, a correction shows the proposal that a plain approval would publish."""
+    if correction.version or not item.content:
+        return correction
+    shown = {"status": "pending", "corrected_by": item.supporters[0], "corrected_at": item.created_at}
+    return correction.model_copy(update=dict(item.content) | shown)
+
+
+def _propose(tx: Transaction, current: Correction | None, offered: Content, author: str) -> None:
+    space = tx.space
+    current = current or Correction(
+        **dict(offered),
+        space=space.name,
+        id=question_id(offered.original_question),
+        status="pending",
+        corrected_by=author,
+        corrected_at=space.now(),
+    )
+    # The id covers all that would go live, so nobody can alter a proposal after the admin has read it.
+    detail = offered.model_dump_json(exclude={"original_question", "wrong_answer", "wrong_answer_sources"})
+    own_id = ReviewItem.id_of("correction", current.id, detail)
+    waiting, agreeing = {}, []
+    for other in open_items(tx, current, "correction"):
+        if other.supporters == [author] and other.id != own_id:
+            close_review(tx, current, other.id)
+            continue
+        if other.content and same_answer(other.content.correct_answer, offered.correct_answer):
+            agreeing += other.supporters
+            other.support(author)
+            tx.put(other)
+        waiting[other.id] = other
+    item = waiting.get(own_id) or open_item(tx, current, "correction", detail)
+    item.content = item.content or offered
+    item.support(author, *agreeing)
+    tx.put(item)
+    if not current.version:
+        current.expires_at = space.in_days(space.settings.correction_ttl_days)
+    tx.put(show_proposal(current, next(iter(waiting.values()), item)))
+
+
+def _with_variant(correction: Correction, question: str) -> Content:
+    return tidied(
+        correction.content().model_copy(update={"question_variants": [*correction.question_variants, question]})
+    )
+
+
+def _fulfils(correction: Correction, proposed: Content) -> bool:
+    return (
+        same_answer(correction.correct_answer, proposed.correct_answer)
+        and set(map(normalise, proposed.wordings)) <= set(map(normalise, correction.wordings))
+        and set(proposed.tags) <= set(correction.tags)
+        and proposed.correct_answer_source in (None, correction.correct_answer_source)
+    )

@@ -1,0 +1,133 @@
+"""The one way in which a correction changes. Every function works inside its caller's transaction."""
+
+from collections.abc import Sequence
+
+from errata import limits
+from errata.corrections.records import KIND, Content, Correction, Pointer, Status, Version, distinct_questions
+from errata.errors import Conflict, Invalid
+from errata.normalise import question_id, same_answer
+from errata.review import ReviewItem
+from errata.stats import counting
+from errata.storage.links import Link, source_topic
+from errata.storage.records import Reader, new_token
+from errata.storage.transactions import Transaction
+
+
+def tidied(content: Content) -> Content:
+    """Without repeats, and within the limits."""
+    tidy = content.content()
+    tidy.question_variants = distinct_questions(content.question_variants, without=[content.original_question])
+    tidy.tags = list(dict.fromkeys(content.tags))
+    for name, limit in (("question_variants", limits.VARIANTS), ("tags", limits.TAGS)):
+        if (count := len(getattr(tidy, name))) > limit:
+            raise Invalid(f"{name}: the correction would have {count}, and the limit is {limit}.")
+    return tidy
+
+
+def merged(current: Correction | None, offered: Content) -> Content:
+    """Correcting a question again replaces the answer, and keeps the variants and tags that it has gathered."""
+    if not (current and current.version):
+        return tidied(offered)
+    result = offered.content()
+    result.original_question = current.original_question
+    result.question_variants = current.question_variants + offered.question_variants
+    result.tags = current.tags + offered.tags
+    if offered.correct_answer == current.correct_answer:
+        result.correct_answer_source = offered.correct_answer_source or current.correct_answer_source
+        result.wrong_answer = offered.wrong_answer or current.wrong_answer
+        result.wrong_answer_sources = offered.wrong_answer_sources or current.wrong_answer_sources
+    return tidied(result)
+
+
+def check_wordings_are_free(reader: Reader, space: str, content: Content) -> None:
+    own_id = question_id(content.original_question)
+    wordings = {question_id(wording): wording for wording in content.wordings}
+    pointers = reader.get_all(Pointer, [Pointer.key_of(space, wording_id) for wording_id in wordings])
+    foreign = [pointer for pointer in pointers if pointer.correction_id != own_id]
+    # Whoever takes a wording also writes its pointer, so a transaction need not watch the owners as well.
+    owners = reader.unwatched()
+    owners.load([Correction.key_of(space, pointer.correction_id) for pointer in foreign])
+    for pointer in foreign:
+        owner = owners.get(Correction, Correction.key_of(space, pointer.correction_id))
+        if owner and owner.holds_its_wordings and owner.wording_with_id(pointer.wording_id):
+            field = "original_question" if pointer.wording_id == own_id else "question_variants"
+            raise Conflict(
+                f'{field}: "{wordings[pointer.wording_id][:200]}" already belongs to correction {owner.id} '
+                f'("{owner.original_question[:200]}").',
+                code="wording_taken",
+            )
+
+
+def save_version(
+    tx: Transaction,
+    current: Correction | None,
+    content: Content,
+    author: str,
+    *,
+    status: Status = "live",
+    counter_examples: Sequence[str] | None = None,
+    renew: bool = False,
+) -> Correction:
+    """Store `content` as the next version, unless it changes nothing. A new answer starts a new life and ballot."""
+    space, content = tx.space, tidied(content)
+    if counter_examples is None:
+        counter_examples = current.counter_examples if current else []
+    examples = distinct_questions(counter_examples, without=content.wordings)
+    if len(examples) > limits.COUNTER_EXAMPLES:
+        raise Invalid(f"counter_examples: the correction already has the limit of {limits.COUNTER_EXAMPLES}.")
+    continues = current is not None and current.version > 0 and current.status == status
+    if current and continues and not renew and (current.content(), current.counter_examples) == (content, examples):
+        return current
+
+    stamp = {"corrected_by": author, "corrected_at": space.now(), "status": status, "counter_examples": examples}
+    if current:
+        saved = current.model_copy(update=dict(content) | stamp, deep=True)
+    else:
+        identity = {"space": space.name, "id": question_id(content.original_question)}
+        saved = Correction.model_validate(dict(content) | stamp | identity)
+    saved.version += 1
+    new_answer = not (current and continues and same_answer(current.correct_answer, content.correct_answer))
+    if new_answer:
+        saved.correction_count += 1
+        start_afresh(tx, saved)
+        tx.count(counting.today(space, new_corrections=1), *counting.wrong_sources(space, content.wrong_answer_sources))
+    if new_answer or renew:
+        saved.expires_at = space.in_days(space.settings.correction_ttl_days)
+        tx.count(counting.keep_uses(space, KIND, saved.id, saved.expires_at))
+    tx.put(Version.model_validate(saved.model_dump()))
+    put_correction(tx, current, saved)
+    return saved
+
+
+def put_correction(tx: Transaction, before: Correction | None, after: Correction) -> None:
+    """Write a correction whose content or status changed, with all that leads to it."""
+    space = tx.space.name
+    if after.holds_its_wordings:
+        check_wordings_are_free(tx, space, after)
+        for wording in after.wordings:
+            wording_id = question_id(wording)
+            tx.put(Pointer(space=space, wording_id=wording_id, correction_id=after.id, expires_at=after.expires_at))
+        for source in after.cited_sources:
+            tx.put(Link(space=space, topic=source_topic(source), kind=KIND, id=after.id, expires_at=after.expires_at))
+    tx.put(after)
+    tx.schedule(KIND, after.id)
+    count_coverage(tx, before, -1)
+    count_coverage(tx, after, 1)
+
+
+def count_coverage(tx: Transaction, correction: Correction | None, amount: int) -> None:
+    if correction and correction.status == "live":
+        tx.count(*counting.coverage(tx.space, correction.tags, correction.expires_at or 0, amount))
+
+
+def start_afresh(tx: Transaction, correction: Correction) -> None:
+    """The votes and doubts so far no longer apply."""
+    correction.ballot, correction.feedback_score = new_token(), 0
+    for item_id, kind in list(correction.reviews.items()):
+        if kind in ("disputed", "stale"):
+            close_review(tx, correction, item_id)
+
+
+def close_review(tx: Transaction, correction: Correction, item_id: str) -> None:
+    correction.reviews.pop(item_id, None)
+    tx.delete(ReviewItem.key_of(correction.space, item_id))

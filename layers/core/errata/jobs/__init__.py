@@ -1,0 +1,1 @@
+"""Work done after the reply, through the queue."""

@@ -1,0 +1,98 @@
+"""Brings the index in line with the store for a batch of entries, and repairs what the queue dropped."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+
+from errata.errors import ErrataError, Unavailable
+from errata.jobs.kinds import KINDS
+from errata.jobs.rebuilding import REBUILD, complete_if_drained, continue_rebuild, ensure_index
+from errata.ports import Ports, Space
+from errata.ports.index import EntryRef, IndexEntry
+from errata.ports.store import Delete, Item, Stale
+from errata.storage.outbox import OUTBOX, Job, backlog, wake_indexer
+from errata.storage.records import decode, walk_partition
+from errata.telemetry import count, degradable, log
+
+OVERDUE_SECONDS = 30
+_RESENT_A_SWEEP = 2_000
+
+
+def run_jobs(ports: Ports, refs: Sequence[EntryRef], deadline: float) -> dict[EntryRef, Exception]:
+    """Returns the failures. A message whose job is gone is a repeat, and needs nothing."""
+    # The job is read before its entry, so the entry is at least as new as the version that it is indexed under.
+    items = ports.store.get_many([Job.key_of(ref) for ref in refs]).values()
+    jobs = {job.ref: (job, item) for item in items if (job := decode(Job, item))}
+    failures: dict[EntryRef, Exception] = {}
+    if not jobs:
+        return failures
+    index_error = _index_error(ports)
+
+    entries = []
+    for ref, (job, item) in jobs.items():
+        with _noting(failures, ref):
+            if ref.kind != REBUILD:
+                wanted = KINDS[ref.kind].prepare(Space(ref.space, ports), ref.id)
+                version = int(job.queued_at * 1_000_000)
+                entries.append(IndexEntry(ref, version, wanted.parts, wanted.scope, wanted.expires_at))
+            elif index_error:
+                raise index_error
+            elif continue_rebuild(ports, deadline):
+                _close(ports, item)
+
+    refused = _write(ports, entries) if not index_error else dict.fromkeys((e.ref for e in entries), index_error)
+    for entry in entries:
+        with _noting(failures, entry.ref):
+            if entry.ref in refused:
+                raise refused[entry.ref]
+            KINDS[entry.ref.kind].finish(Space(entry.ref.space, ports), entry.ref.id)
+            _close(ports, jobs[entry.ref][1])
+    with degradable("store"):
+        complete_if_drained(ports)
+    count("IndexFailures", len(failures))
+    return failures
+
+
+def sweep(ports: Ports, overdue_seconds: float = OVERDUE_SECONDS) -> None:
+    """Send overdue jobs again, notice a lost index, and clear out what has expired."""
+    with degradable("search"):
+        ensure_index(ports)
+        ports.index.purge_expired()
+    ports.store.purge_expired()
+    jobs = (decode(Job, item) for item in walk_partition(ports.store, OUTBOX))
+    overdue = (job.ref for job in jobs if job.queued_at <= ports.now() - overdue_seconds)
+    count("IndexBacklog", backlog(ports))
+    wake_indexer(ports, list(islice(overdue, _RESENT_A_SWEEP)))
+    complete_if_drained(ports)
+
+
+def _index_error(ports: Ports) -> Exception | None:
+    try:
+        ensure_index(ports)
+    except Unavailable as error:
+        return error
+    return None
+
+
+def _write(ports: Ports, entries: Sequence[IndexEntry]) -> dict[EntryRef, Exception]:
+    try:
+        return dict.fromkeys(
+            ports.index.replace(entries) if entries else (), Unavailable("The index refused the entry.")
+        )
+    except Unavailable as error:
+        return dict.fromkeys((entry.ref for entry in entries), error)
+
+
+def _close(ports: Ports, job: Item) -> None:
+    # A job that was written again meanwhile stays, for the message that came with that write.
+    with suppress(Stale):
+        ports.store.commit([Delete(job.key, job.revision)], durable=False)
+
+
+@contextmanager
+def _noting(failures: dict[EntryRef, Exception], ref: EntryRef) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        log.warning("indexing %s %s failed: %s", ref.kind, ref.id, error, exc_info=not isinstance(error, ErrataError))
+        failures[ref] = error

@@ -1,0 +1,52 @@
+"""The review queue. Approving an item puts or keeps its content in service; rejecting it does not."""
+
+from typing import Literal
+
+from errata.corrections.records import Content
+from errata.errors import NotFound
+from errata.normalise import digest
+from errata.ports import Space
+from errata.ports.store import Key, Listing
+from errata.storage.pages import Records, listed
+from errata.storage.records import Reader, Record, in_time_order
+
+ReviewKind = Literal["correction", "variant", "counter_example", "memo", "disputed", "stale"]
+_SUPPORTERS_KEPT = 500
+
+
+class ReviewItem(Record):
+    id: str
+    kind: ReviewKind
+    target_id: str  # the correction or the memo
+    created_at: float
+    supporters: list[str] = []
+    content: Content | None = None  # of a proposed correction
+    text: str | None = None  # a variant, a counter-example, a dispute's latest comment, or the source that changed
+
+    @staticmethod
+    def key_of(space: str, item_id: str) -> Key:
+        return Key(f"{space}#review#{item_id}")
+
+    @staticmethod
+    def id_of(kind: ReviewKind, target_id: str, detail: str = "") -> str:
+        return digest(kind, target_id, detail)[:32]
+
+    def key(self) -> Key:
+        return self.key_of(self.space, self.id)
+
+    def listing(self) -> Listing:
+        return Listing(f"{self.space}#review", in_time_order(self.created_at, self.id))
+
+    def support(self, *people: str) -> None:
+        self.supporters = list(dict.fromkeys([*self.supporters, *people]))[:_SUPPORTERS_KEPT]
+
+
+def get_item(reader: Reader, space: Space, item_id: str) -> ReviewItem:
+    if item := reader.get(ReviewItem, ReviewItem.key_of(space.name, item_id)):
+        return item
+    raise NotFound(f"Nothing with the id {item_id} waits for review.")
+
+
+def list_items(space: Space, kind: ReviewKind | None, after: str | None, limit: int) -> Records[ReviewItem]:
+    keep = (lambda item: item.kind == kind) if kind else None
+    return listed(space.ports.store, ReviewItem, f"{space.name}#review", after, limit, keep)

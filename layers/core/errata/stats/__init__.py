@@ -1,0 +1,1 @@
+"""Counters of use, and the report made from them."""

@@ -1,0 +1,40 @@
+"""Work that the index still lacks. It is written with the change itself, so a failed queue send loses nothing."""
+
+import json
+from collections.abc import Sequence
+
+from errata.ports import Ports
+from errata.ports.index import EntryRef
+from errata.ports.store import Key
+from errata.storage.records import Record
+
+OUTBOX = "outbox"
+
+
+class Job(Record):
+    kind: str
+    id: str
+    queued_at: float
+
+    @staticmethod
+    def key_of(ref: EntryRef) -> Key:
+        return Key(OUTBOX, "#".join(ref))
+
+    @classmethod
+    def of(cls, ref: EntryRef, now: float) -> "Job":
+        return cls(space=ref.space, kind=ref.kind, id=ref.id, queued_at=now)
+
+    @property
+    def ref(self) -> EntryRef:
+        return EntryRef(self.space, self.kind, self.id)
+
+    def key(self) -> Key:
+        return self.key_of(self.ref)
+
+
+def wake_indexer(ports: Ports, refs: Sequence[EntryRef]) -> None:
+    ports.queue.send([json.dumps(ref._asdict()) for ref in refs])
+
+
+def backlog(ports: Ports) -> int:
+    return ports.store.count(OUTBOX)

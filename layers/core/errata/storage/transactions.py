@@ -1,0 +1,88 @@
+"""Read, decide, write: all or nothing, and run again if anything that was read has changed."""
+
+import random
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from errata.errors import Unavailable
+from errata.ports import Space
+from errata.ports.counters import Counter
+from errata.ports.index import EntryRef
+from errata.ports.store import ABSENT, Check, Delete, Item, Key, Put, Stale, Write
+from errata.storage.outbox import Job, wake_indexer
+from errata.storage.records import R, Reader, Record, decode, encode
+from errata.telemetry import degradable
+
+T = TypeVar("T")
+_PATIENCE_SECONDS = 20
+
+
+class Transaction(Reader):
+    def __init__(self, space: Space) -> None:
+        super().__init__(space.ports.store)
+        self.space = space
+        self._changes: dict[Key, Item | None] = {}
+        self._jobs: dict[EntryRef, None] = {}
+        self._increments: list[Counter] = []
+
+    def get(self, kind: type[R], key: Key) -> R | None:
+        if key in self._changes:
+            item = self._changes[key]
+            return decode(kind, item) if item else None
+        return super().get(kind, key)
+
+    def put(self, record: Record) -> None:
+        item = encode(record)
+        self._changes[item.key] = item
+
+    def delete(self, key: Key) -> None:
+        self._changes[key] = None
+
+    def schedule(self, kind: str, entry_id: str) -> None:
+        """Have the indexer look at this entry again."""
+        ref = EntryRef(self.space.name, kind, entry_id)
+        self.put(Job.of(ref, self.space.now()))
+        self._jobs[ref] = None
+
+    def count(self, *increments: Counter) -> None:
+        """Statistics, added once the transaction has gone through."""
+        self._increments.extend(increments)
+
+    def commit(self, *, durable: bool = True) -> None:
+        ports = self.space.ports
+        if self._changes:
+            self._store.commit(self._writes(), durable=durable)
+        if self._jobs:
+            with degradable("queue"):
+                wake_indexer(ports, list(self._jobs))
+        if self._increments:
+            with degradable("statistics"):
+                ports.counters.add(self._increments)
+
+    def _writes(self) -> list[Write]:
+        seen = {key: item.revision if item else ABSENT for key, item in self._items.items()}
+        writes: list[Write] = [
+            Put(item, seen.get(key)) if item else Delete(key, seen.get(key)) for key, item in self._changes.items()
+        ]
+        return writes + [Check(key, revision) for key, revision in seen.items() if key not in self._changes]
+
+
+def transact(space: Space, work: Callable[[Transaction], T], *, durable: bool = True) -> T:
+    """`work` may run several times, so it must act only through the transaction."""
+    give_up = time.monotonic() + _PATIENCE_SECONDS
+    pause = 0.002
+    while True:
+        began = time.monotonic()
+        transaction = Transaction(space)
+        result = work(transaction)
+        try:
+            transaction.commit(durable=durable)
+        except Stale:
+            if time.monotonic() > give_up:
+                raise Unavailable("Too many writers at once; nothing was written. Try again.", retry_after=1) from None
+            # Waiting in proportion to an attempt's cost thins a crowd out on slow and fast stores alike.
+            pause = min(max(2 * pause, time.monotonic() - began), 2.0)
+            time.sleep(random.uniform(0, pause))
+        else:
+            return result

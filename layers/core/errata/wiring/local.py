@@ -1,0 +1,40 @@
+"""Builds the laptop's adapters, over one data folder that one process holds at a time."""
+
+from filelock import FileLock, Timeout
+
+from errata.adapters.local import schema
+from errata.adapters.local.counters import SqliteCounters
+from errata.adapters.local.database import Database
+from errata.adapters.local.index import LocalIndex
+from errata.adapters.local.queue import SqliteQueue
+from errata.adapters.local.secrets import FileSecrets
+from errata.adapters.local.store import SqliteStore
+from errata.errors import StartupError
+from errata.normalise import digest
+from errata.ports import Clock
+from errata.settings import Settings
+from errata.wiring.folders import data_dir
+
+
+class Laptop:
+    def __init__(self, settings: Settings, clock: Clock, embedder_id: str, dimension: int) -> None:
+        self.folder = data_dir(settings)
+        self._lock = FileLock(self.folder / "lock", thread_local=False)
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._lock.acquire(blocking=False)
+            self.secrets = FileSecrets(self.folder, settings.admin_token)
+        except Timeout:
+            raise StartupError(f"Another Errata is using {self.folder}; stop it, or pass --data.") from None
+        except OSError as error:
+            raise StartupError(f"Cannot use {self.folder} for data: {error.strerror}.") from error
+        self._database = Database(self.folder / "errata.sqlite", schema.DATA)
+        self.store = SqliteStore(self._database, clock)
+        self.counters = SqliteCounters(self._database, clock)
+        self.queue = SqliteQueue(self._database, clock)
+        self.index = LocalIndex(self.folder / "index" / digest(embedder_id)[:16], dimension, clock)
+
+    def close(self) -> None:
+        self.index.close()
+        self._database.close()
+        self._lock.release()
