@@ -256,14 +256,23 @@ Resources:
         InstanceType: !Ref SearchInstanceType
         InstanceCount: !Ref SearchInstanceCount
         VolumeGb: !Ref SearchVolumeGb
-        RoleArns: !Sub ${ChatRole.Arn},${FeedbackRole.Arn},${CorrectionsRole.Arn},${AdminRole.Arn},${IndexerRole.Arn}
+        RoleArns: !Sub ${ChatRole.Arn},${AdminRole.Arn},${IndexerRole.Arn}
 
-  # ---- The API and its functions. Callers are authenticated in the functions.
+  # ---- The API. Callers are authenticated in the functions. SAM's HttpApi events are not used, because
+  # `sam deploy --guided` would stop at each one to ask about that.
 
   Api:
-    Type: AWS::Serverless::HttpApi
+    Type: AWS::ApiGatewayV2::Api
     Properties:
-      FailOnWarnings: true
+      Name: !Ref AWS::StackName
+      ProtocolType: HTTP
+
+  Stage:
+    Type: AWS::ApiGatewayV2::Stage
+    Properties:
+      ApiId: !Ref Api
+      StageName: $default
+      AutoDeploy: true
       DefaultRouteSettings:
         ThrottlingRateLimit: !Ref RequestsPerSecond
         ThrottlingBurstLimit: !Ref RequestsPerSecond
@@ -281,6 +290,106 @@ Resources:
       # Under this prefix one entry in the account's size-limited log policy covers every group.
       LogGroupName: !Sub /aws/vendedlogs/errata/${AWS::StackName}
       RetentionInDays: !Ref LogRetentionDays
+
+  # The most specific route wins. tests/aws/test_routes.py checks these against the functions' own tables.
+  DefaultRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: $default
+      Target: !Sub integrations/${ChatIntegration}
+  AnswersRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/answers
+      Target: !Sub integrations/${ChatIntegration}
+  RecallRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/memos/recall
+      Target: !Sub integrations/${ChatIntegration}
+  VoteRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/feedback
+      Target: !Sub integrations/${FeedbackIntegration}
+  SameRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/feedback/same
+      Target: !Sub integrations/${FeedbackIntegration}
+  CacheVoteRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: POST /cache/entries/{id}/feedback
+      Target: !Sub integrations/${FeedbackIntegration}
+  CorrectRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/feedback/correct
+      Target: !Sub integrations/${CorrectionsIntegration}
+  CorrectionsRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/corrections
+      Target: !Sub integrations/${CorrectionsIntegration}
+  CorrectionRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/corrections/{id}
+      Target: !Sub integrations/${CorrectionsIntegration}
+  CorrectionActionRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/corrections/{id}/{action}
+      Target: !Sub integrations/${CorrectionsIntegration}
+  ReviewRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/review
+      Target: !Sub integrations/${CorrectionsIntegration}
+  ReviewItemRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/review/{proxy+}
+      Target: !Sub integrations/${CorrectionsIntegration}
+  StatsRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/corrections/stats
+      Target: !Sub integrations/${AdminIntegration}
+  CorrectionVotesRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/corrections/{id}/feedback
+      Target: !Sub integrations/${AdminIntegration}
+  OtherApiRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/{proxy+}
+      Target: !Sub integrations/${AdminIntegration}
+  OtherCacheRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /cache/{proxy+}
+      Target: !Sub integrations/${AdminIntegration}
+
+  # ---- The functions
 
   CoreLayer:
     Type: AWS::Serverless::LayerVersion
@@ -300,10 +409,22 @@ Resources:
       Handler: errata_functions.chat.handler
       Role: !GetAtt ChatRole.Arn
       LoggingConfig: {LogGroup: !Ref ChatLogs}
-      Events:
-        Default:
-          Type: HttpApi
-          Properties: {ApiId: !Ref Api}
+
+  ChatIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref Api
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt ChatFunction.Arn
+      PayloadFormatVersion: "2.0"
+
+  ChatPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref ChatFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
 
   ChatRole:
     Type: AWS::IAM::Role
@@ -330,17 +451,26 @@ Resources:
     Type: AWS::Serverless::Function
     Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
     Properties:
-      Description: Takes votes and corrections
+      Description: Takes votes
       Handler: errata_functions.feedback.handler
       Role: !GetAtt FeedbackRole.Arn
       LoggingConfig: {LogGroup: !Ref FeedbackLogs}
-      Events:
-        Vote:
-          Type: HttpApi
-          Properties: {ApiId: !Ref Api, Method: ANY, Path: /api/feedback}
-        Feedback:
-          Type: HttpApi
-          Properties: {ApiId: !Ref Api, Method: ANY, Path: "/api/feedback/{proxy+}"}
+
+  FeedbackIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref Api
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt FeedbackFunction.Arn
+      PayloadFormatVersion: "2.0"
+
+  FeedbackPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref FeedbackFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
 
   FeedbackRole:
     Type: AWS::IAM::Role
@@ -367,17 +497,26 @@ Resources:
     Type: AWS::Serverless::Function
     Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
     Properties:
-      Description: Lets the admin review and edit corrections
+      Description: Takes corrections, and lets the admin review and edit them
       Handler: errata_functions.corrections.handler
       Role: !GetAtt CorrectionsRole.Arn
       LoggingConfig: {LogGroup: !Ref CorrectionsLogs}
-      Events:
-        List:
-          Type: HttpApi
-          Properties: {ApiId: !Ref Api, Method: ANY, Path: /api/corrections}
-        One:
-          Type: HttpApi
-          Properties: {ApiId: !Ref Api, Method: ANY, Path: "/api/corrections/{proxy+}"}
+
+  CorrectionsIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref Api
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt CorrectionsFunction.Arn
+      PayloadFormatVersion: "2.0"
+
+  CorrectionsPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref CorrectionsFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
 
   CorrectionsRole:
     Type: AWS::IAM::Role
@@ -408,10 +547,22 @@ Resources:
       Handler: errata_functions.admin.handler
       Role: !GetAtt AdminRole.Arn
       LoggingConfig: {LogGroup: !Ref AdminLogs}
-      Events:
-        Api:
-          Type: HttpApi
-          Properties: {ApiId: !Ref Api, Method: ANY, Path: "/api/{proxy+}"}
+
+  AdminIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref Api
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt AdminFunction.Arn
+      PayloadFormatVersion: "2.0"
+
+  AdminPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref AdminFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
 
   AdminRole:
     Type: AWS::IAM::Role
@@ -553,7 +704,7 @@ Resources:
     Type: AWS::IAM::Policy
     Properties:
       PolicyName: SearchIndex
-      Roles: [!Ref ChatRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
+      Roles: [!Ref ChatRole, !Ref AdminRole, !Ref IndexerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -643,7 +794,7 @@ Resources:
     Condition: UsesBedrockEmbedder
     Properties:
       PolicyName: EmbedWithBedrock
-      Roles: [!Ref ChatRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
+      Roles: [!Ref ChatRole, !Ref AdminRole, !Ref IndexerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -656,7 +807,7 @@ Resources:
     Condition: UsesEmbedderKey
     Properties:
       PolicyName: ReadEmbedderKey
-      Roles: [!Ref ChatRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
+      Roles: [!Ref ChatRole, !Ref AdminRole, !Ref IndexerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -691,6 +842,10 @@ Outputs:
   TableName:
     Description: Kept when the stack is deleted
     Value: !Ref Table
+  ChatFunctionName:
+    Value: !Ref ChatFunction
+  DeadLetterQueueUrl:
+    Value: !Ref DeadLetterQueue
   DeadLetterQueueArn:
     Description: Redrive with aws sqs start-message-move-task --source-arn
     Value: !GetAtt DeadLetterQueue.Arn

@@ -11,6 +11,7 @@ import boto3
 import pytest
 
 from tests.support import opensearch
+from tests.support.aws_iam import roles_enforced
 from tests.support.aws_server import AwsServer
 from tests.support.aws_template import REGION, STACK_ID, Stack
 
@@ -159,7 +160,8 @@ class AwsBackend:
 def fresh_backend():
     backend = AwsBackend()
     try:
-        yield backend
+        with roles_enforced(backend):
+            yield backend
     finally:
         backend.close()
 

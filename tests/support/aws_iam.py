@@ -1,8 +1,14 @@
 """Checks recorded calls against the roles in template.yaml."""
 
+from collections import defaultdict
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from unittest.mock import patch
 from urllib.parse import unquote, urlsplit
 
+from errata_functions.catalog import FUNCTIONS
+from errata_functions.http.function import HttpFunction
+from errata_functions.indexer import Indexer
 from tests.support.aws_template import ACCOUNT, REGION
 
 # A transaction is authorised action by action.
@@ -12,6 +18,41 @@ _IN_A_TRANSACTION = {
     "Delete": "DeleteItem",
     "ConditionCheck": "ConditionCheckItem",
 }
+
+
+@contextmanager
+def roles_enforced(backend):
+    """Fails if a handler in this process makes a call that its role does not allow."""
+    calls, running = backend.server.calls, defaultdict(set)
+
+    def watched(kind, name_of):
+        original = kind.__call__
+
+        def call(handler, event, context):
+            first = len(calls)
+            try:
+                return original(handler, event, context)
+            finally:
+                for position in range(first, len(calls)):
+                    running[position].add(name_of(handler))
+
+        return patch.object(kind, "__call__", call)
+
+    with watched(HttpFunction, _name_of), watched(Indexer, lambda handler: "indexer"):
+        yield
+    # A call made while several functions ran may be any one's.
+    needed = {
+        (tuple(sorted(names)), permission)
+        for position, names in running.items()
+        if calls[position].caller != "harness"
+        for permission in permissions(calls[position])
+    }
+    denied = [(names, need) for names, need in needed if not any(allows(backend.stack, n, *need) for n in names)]
+    assert not denied, f"the roles in template.yaml do not allow {denied}"
+
+
+def _name_of(handler):
+    return next((name for name, function in FUNCTIONS.items() if function.routes == handler.routes), "chat")
 
 
 def statements(stack, function):

@@ -64,6 +64,17 @@ class Stack:
         variables = shared["Environment"]["Variables"] | own.get("Environment", {}).get("Variables", {})
         return shared | own | {"Environment": variables}
 
+    def function_for(self, method, path):
+        """Where the gateway sends a request: to a whole match, else the longest greedy one, else the default."""
+        matches = []
+        for name in self.names("AWS::ApiGatewayV2::Route"):
+            route = self.properties(name)
+            if (rank := _rank(route["RouteKey"], method, path)) is not None:
+                matches.append((rank, route["Target"].removeprefix("integrations/")))
+        if not matches:
+            return None
+        return self.properties(max(matches)[1])["IntegrationUri"].removesuffix("Function.Arn").lower()
+
     def resolve(self, node):
         match node:
             case {"!Ref": name} | {"!GetAtt": name}:
@@ -97,3 +108,14 @@ class Stack:
         if name not in self.known:
             assert name.split(".")[0] in self.template["Resources"], f"{name} is not in the template"
         return self.known.get(name, name)
+
+
+def _rank(route_key, method, path):
+    if route_key == "$default":
+        return (0,)
+    route_method, route_path = route_key.split()
+    pattern = re.sub(r"\{\w+\}", "[^/]+", route_path.replace("{proxy+}", ".+"))
+    if route_method not in (method, "ANY") or not re.fullmatch(pattern, path):
+        return None
+    fixed_steps = ["{" not in step for step in route_path.split("/")]
+    return (1 if "+" in route_path else 2, fixed_steps, route_method == method)
