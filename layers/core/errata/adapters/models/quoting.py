@@ -6,7 +6,7 @@ NOTHING_FOUND = "I found nothing about that in the documents."
 
 
 class QuotingModel:
-    name = "errata-quote"
+    name = "errata"
     generates = False
 
     def complete(self, request: ModelRequest) -> ModelReply:
