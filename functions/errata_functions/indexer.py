@@ -33,7 +33,7 @@ class Indexer:
                 sweep(self._ports())
                 return {}
             finally:
-                publish_metrics(report)
+                publish_metrics(self._ports().settings, report)
 
     def _process(self, event: dict[str, Any], context: Any) -> dict[str, Any]:
         # The whole batch goes to the index in one request; Powertools then reports each message's outcome.

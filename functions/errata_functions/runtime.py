@@ -26,13 +26,15 @@ def configure_logging(settings: Settings) -> None:
     copy_config_to_registered_loggers(source, include={log.name})
 
 
-def publish_metrics(report: Report) -> None:
+def publish_metrics(settings: Settings, report: Report) -> None:
     """CloudWatch reads these out of the log; elsewhere they would be noise."""
     if not (report.metrics and on_lambda()):
         return
     from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 
     metrics = EphemeralMetrics(namespace="Errata", service=SERVICE)
+    if settings.stack:
+        metrics.add_dimension("stack", settings.stack)
     for name, value in report.metrics.items():
         metrics.add_metric(name=name, unit=MetricUnit.Count, value=value)
     metrics.flush_metrics()

@@ -57,7 +57,7 @@ class HttpFunction:
             "request_id": event["requestContext"].get("requestId"),
         }
         log.info("request", extra=details)
-        publish_metrics(report)
+        publish_metrics(ports.settings, report)
         return response
 
     def _resolver(self) -> APIGatewayHttpResolver:

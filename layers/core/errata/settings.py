@@ -99,6 +99,7 @@ class Settings(BaseModel):
     embedder_api_key: Secret = None
     embedder_dimension: Annotated[int, Field(ge=2, le=16_000)] | None = None
 
+    stack: str | None = None
     table: str | None = None
     queue_url: Url | None = None
     dead_letter_queue_url: Url | None = None
