@@ -97,6 +97,11 @@ Parameters:
     Type: String
     AllowedPattern: "[a-z0-9-]*"
     Default: ""
+  ExistingTableName:
+    Description: A table that Errata made earlier, or a restored copy of one, to use instead of a new one
+    Type: String
+    AllowedPattern: "[A-Za-z0-9_.-]*"
+    Default: ""
   RequestsPerSecond:
     Description: The gateway answers 429 above this rate, all callers together
     Type: Number
@@ -137,6 +142,7 @@ Rules:
         AssertDescription: Set ExistingSearchUrl and ExistingSearchName together
 
 Conditions:
+  MakesTable: !Equals [!Ref ExistingTableName, ""]
   MakesDomain: !Equals [!Ref ExistingSearchUrl, ""]
   UsesBedrockModel: !Not [!Equals [!Ref BedrockModel, ""]]
   UsesKnowledgeBase: !Not [!Equals [!Ref KnowledgeBaseId, ""]]
@@ -159,7 +165,7 @@ Globals:
         ERRATA_BACKEND: aws
         ERRATA_STACK: !Ref AWS::StackName
         ERRATA_MODELS_DIR: /opt/models
-        ERRATA_TABLE: !Ref Table
+        ERRATA_TABLE: !If [MakesTable, !Ref Table, !Ref ExistingTableName]
         ERRATA_QUEUE_URL: !Ref Queue
         ERRATA_DEAD_LETTER_QUEUE_URL: !Ref DeadLetterQueue
         ERRATA_OPENSEARCH_URL: !If [MakesDomain, !GetAtt Search.Outputs.Url, !Ref ExistingSearchUrl]
@@ -189,6 +195,7 @@ Resources:
 
   Table:
     Type: AWS::DynamoDB::Table
+    Condition: MakesTable
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
@@ -403,6 +410,7 @@ Resources:
 
   ChatFunction:
     Type: AWS::Serverless::Function
+    DependsOn: Trace
     Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
     Properties:
       Description: Answers questions, and serves the pages
@@ -449,6 +457,7 @@ Resources:
 
   FeedbackFunction:
     Type: AWS::Serverless::Function
+    DependsOn: Trace
     Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
     Properties:
       Description: Takes votes
@@ -495,6 +504,7 @@ Resources:
 
   CorrectionsFunction:
     Type: AWS::Serverless::Function
+    DependsOn: Trace
     Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
     Properties:
       Description: Takes corrections, and lets the admin review and edit them
@@ -541,6 +551,7 @@ Resources:
 
   AdminFunction:
     Type: AWS::Serverless::Function
+    DependsOn: Trace
     Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
     Properties:
       Description: Lets the admin manage keys, cached answers, memos and backups
@@ -587,6 +598,7 @@ Resources:
 
   IndexerFunction:
     Type: AWS::Serverless::Function
+    DependsOn: Trace
     Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
     Properties:
       Description: Keeps the search index in step with the table
@@ -650,7 +662,9 @@ Resources:
               - dynamodb:UpdateItem
               - dynamodb:DeleteItem
               - dynamodb:ConditionCheckItem
-            Resource: !GetAtt Table.Arn
+            Resource: !Sub
+              - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}
+              - Name: !If [MakesTable, !Ref Table, !Ref ExistingTableName]
 
   ListTable:
     Type: AWS::IAM::Policy
@@ -662,7 +676,9 @@ Resources:
         Statement:
           - Effect: Allow
             Action: dynamodb:Query
-            Resource: [!Sub "${Table.Arn}/index/listings", !Sub "${Table.Arn}/index/ranks"]
+            Resource: !Sub
+              - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/*
+              - Name: !If [MakesTable, !Ref Table, !Ref ExistingTableName]
 
   ScanTable:
     Type: AWS::IAM::Policy
@@ -674,7 +690,9 @@ Resources:
         Statement:
           - Effect: Allow
             Action: dynamodb:Scan
-            Resource: !GetAtt Table.Arn
+            Resource: !Sub
+              - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}
+              - Name: !If [MakesTable, !Ref Table, !Ref ExistingTableName]
 
   WakeIndexer:
     Type: AWS::IAM::Policy
@@ -730,7 +748,7 @@ Resources:
               - Domain: !If [MakesDomain, !GetAtt Search.Outputs.Name, !Ref ExistingSearchName]
                 Id: !Select [0, !Split ["-", !Select [2, !Split [/, !Ref AWS::StackId]]]]
 
-  Trace:
+  Trace: # Lambda refuses to create a traced function whose role lacks this
     Type: AWS::IAM::Policy
     Properties:
       PolicyName: Trace
@@ -824,7 +842,7 @@ Resources:
       Parameters:
         StackName: !Ref AWS::StackName
         ApiId: !Ref Api
-        TableName: !Ref Table
+        TableName: !If [MakesTable, !Ref Table, !Ref ExistingTableName]
         QueueName: !GetAtt Queue.QueueName
         DeadLetterQueueName: !GetAtt DeadLetterQueue.QueueName
         IndexerName: !Ref IndexerFunction
@@ -841,7 +859,7 @@ Outputs:
     Value: !Ref SigningKey
   TableName:
     Description: Kept when the stack is deleted
-    Value: !Ref Table
+    Value: !If [MakesTable, !Ref Table, !Ref ExistingTableName]
   ChatFunctionName:
     Value: !Ref ChatFunction
   DeadLetterQueueUrl:

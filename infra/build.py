@@ -1,9 +1,12 @@
 """Lays out the Lambda layer or a function for `sam build`, for Linux on x86_64, from any machine."""
 
+import gzip
+import json
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_cache_path
 
@@ -31,6 +34,7 @@ def build_layer(target: Path) -> None:
     packages = target / "python"
     _install_requirements(packages)
     _prune(packages)
+    _slim_service_data(packages / "botocore/data")
     _copy(ROOT / "layers/core/errata", packages)
     _precompile(packages, "/opt/python")
     for file in (minilm.WEIGHTS, minilm.TOKENIZER):
@@ -59,6 +63,21 @@ def _prune(packages: Path) -> None:
             shutil.rmtree(path)
         else:
             path.unlink()
+
+
+def _slim_service_data(data: Path) -> None:
+    """Making the first client parses these files. Most of them is about other services, or is prose."""
+    endpoints = json.loads((data / "endpoints.json").read_bytes())
+    for partition in endpoints["partitions"]:
+        partition["services"] = {name: found for name, found in partition["services"].items() if name in SERVICES}
+    (data / "endpoints.json").write_text(json.dumps(endpoints))
+    for packed in data.glob("*/*/service-2.json.gz"):
+        model = json.loads(gzip.decompress(packed.read_bytes()), object_hook=_without_prose)
+        packed.write_bytes(gzip.compress(json.dumps(model).encode(), mtime=0))
+
+
+def _without_prose(node: dict[str, Any]) -> dict[str, Any]:
+    return node | {"documentation": ""} if isinstance(node.get("documentation"), str) else node
 
 
 def _copy(package: Path, target: Path) -> None:

@@ -17,6 +17,7 @@ KNOWN = {
     "Search.Outputs.Name": "search",
 }
 SECRET = "arn:aws:secretsmanager:us-east-1:123456789012:secret:key-AbCdEf"
+TABLES = "arn:aws:dynamodb:us-east-1:123456789012:table"
 DOMAINS = "arn:aws:es:us-east-1:123456789012:domain"
 INDEX = f"{DOMAINS}/search/errata-0a1b2c3d-model"
 CHOICES = {
@@ -39,7 +40,11 @@ CHOICES = {
         "EmbedderApiKeySecretArn": SECRET + "2",
         "AllowedOrigins": "https://a.example, https://b.example",
     },
-    "existing domain": {"ExistingSearchUrl": "https://mine.example", "ExistingSearchName": "mine"},
+    "existing": {
+        "ExistingSearchUrl": "https://mine.example",
+        "ExistingSearchName": "mine",
+        "ExistingTableName": "restored",
+    },
 }
 
 
@@ -76,14 +81,16 @@ def test_timeouts_nest():
 @pytest.mark.parametrize(
     ("action", "resource", "choice", "functions"),
     [
-        ("dynamodb:Scan", "Table.Arn", "defaults", "admin indexer"),
+        ("dynamodb:Scan", f"{TABLES}/Table", "defaults", "admin indexer"),
+        ("dynamodb:Scan", f"{TABLES}/restored", "existing", "admin indexer"),
+        ("dynamodb:PutItem", f"{TABLES}/Table", "existing", ""),
         ("secretsmanager:GetSecretValue", "AdminToken", "defaults", "chat feedback corrections admin"),
         ("sqs:DeleteMessage", "Queue.Arn", "defaults", "indexer"),
         ("es:ESHttpPost", f"{INDEX}/_msearch", "defaults", "chat admin indexer"),
         ("es:ESHttpPost", f"{INDEX}/_bulk", "defaults", "indexer"),
         ("es:ESHttpDelete", INDEX, "defaults", ""),
-        ("es:ESHttpPost", f"{DOMAINS}/mine/errata-0a1b2c3d-model/_bulk", "existing domain", "indexer"),
-        ("es:ESHttpPost", f"{DOMAINS}/mine/orders/_msearch", "existing domain", ""),
+        ("es:ESHttpPost", f"{DOMAINS}/mine/errata-0a1b2c3d-model/_bulk", "existing", "indexer"),
+        ("es:ESHttpPost", f"{DOMAINS}/mine/orders/_msearch", "existing", ""),
         ("secretsmanager:GetSecretValue", SECRET, "openai", "chat"),
         ("secretsmanager:GetSecretValue", SECRET + "2", "openai", "chat admin indexer"),
         ("bedrock:InvokeModel", "arn:aws:bedrock:us-east-1::foundation-model/another", "bedrock", ""),
@@ -111,10 +118,11 @@ def test_the_domain_admits_exactly_the_roles_that_search():
     assert set(admitted) == {f"{name.title()}Role.Arn" for name in who_may("es:ESHttpPost", f"{INDEX}/_msearch")}
 
 
-def test_an_existing_domain_takes_the_place_of_a_new_one():
-    stack = Stack(KNOWN, **CHOICES["existing domain"])
+def test_an_existing_domain_and_table_take_the_place_of_new_ones():
+    stack = Stack(KNOWN, **CHOICES["existing"])
     assert "Search" not in stack.names("AWS::Serverless::Application")
-    assert settings_of(stack).opensearch_url == "https://mine.example"
+    assert stack.names("AWS::DynamoDB::Table") == []
+    assert (settings_of(stack).opensearch_url, settings_of(stack).table) == ("https://mine.example", "restored")
 
 
 @pytest.mark.parametrize("name", Stack().names("AWS::Serverless::Application"))

@@ -139,8 +139,8 @@ class AwsBackend:
 
     def _make_table(self):
         properties, name = self.stack.properties("Table"), f"errata-{self._id}"
-        reply = aws_client("dynamodb").create_table(TableName=name, **{p: properties[p] for p in _TABLE_PROPERTIES})
-        self.stack.known |= {"Table": name, "Table.Arn": reply["TableDescription"]["TableArn"]}
+        aws_client("dynamodb").create_table(TableName=name, **{p: properties[p] for p in _TABLE_PROPERTIES})
+        self.stack.known["Table"] = name
 
     def _make_queue(self, name):
         sqs = aws_client("sqs")

@@ -33,7 +33,7 @@ def lambda_python():
 class BuiltFunction:
     """One execution environment. Call it like a handler. Its access key is its name, so the server knows its calls."""
 
-    def __init__(self, name, backend, **variables):
+    def __init__(self, name, backend, handler=None, **variables):
         properties = backend.stack.function(name)
         task, layer = build_dir() / f"{name.title()}Function", build_dir() / "CoreLayer"
         python = lambda_python()
@@ -57,7 +57,7 @@ class BuiltFunction:
             "PYTHONPATH": str(layer / "python"),
             **variables,
         }
-        command = [python, "-B", "-s", "-m", "awslambdaric", properties["Handler"]]
+        command = [python, "-B", "-s", "-m", "awslambdaric", handler or properties["Handler"]]
         self._process = subprocess.Popen(command, cwd=task, env=environment, stdout=self._output, stderr=self._output)
 
     def __call__(self, event, context=None):
@@ -71,6 +71,10 @@ class BuiltFunction:
             assert outcome == "response", f"{reply}\n{self.log()}"
             return reply
         raise AssertionError(f"the function did not answer:\n{self.log()}")
+
+    def cpu_seconds(self):
+        fields = Path(f"/proc/{self._process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def log(self):
         return Path(self._output.name).read_text()

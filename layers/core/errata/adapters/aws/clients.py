@@ -1,10 +1,10 @@
-"""One boto3 client a service for the whole process, with timeouts that fit inside the gateway's 30 seconds."""
+"""One AWS client a service for the whole process, with timeouts that fit inside the gateway's 30 seconds."""
 
 import threading
 from functools import cache
 from typing import Any
 
-import boto3
+import botocore.session
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
@@ -18,7 +18,8 @@ _building = threading.RLock()  # a session is not thread-safe; its clients are
 
 @cache
 def _session() -> Any:
-    return boto3.session.Session()
+    # boto3's clients are botocore's; going through boto3 would add its S3 imports to every cold start.
+    return botocore.session.get_session()
 
 
 @cache
@@ -32,14 +33,14 @@ def client(service: str, *, attempts: int = 2) -> Any:
     )
     with _building:
         signing_identity()
-        return _session().client(service, config=config)
+        return _session().create_client(service, config=config)
 
 
 def signing_identity() -> tuple[Any, str]:
     """The credentials and the region."""
     try:
         with _building:
-            credentials, region = _session().get_credentials(), _session().region_name
+            credentials, region = _session().get_credentials(), _session().get_config_variable("region")
     except BotoCoreError as error:
         raise StartupError(f"The AWS configuration is unusable: {error}.") from error
     if not region:
