@@ -43,6 +43,8 @@ def down_voted(session: Session) -> None:
 
 
 def _summarised(item: dict[str, Any]) -> dict[str, Any]:
+    if memo := item["memo"]:
+        return item | {"question": memo["prompt"], "proposal": memo["content"]}
     question = item["correction"]["original_question"] if item["correction"] else None
     return item | {
         "question": question,

@@ -10,7 +10,7 @@ from errata.answering.shapes import Answer, Ask
 from errata.conversation.messages import text_of
 from errata.telemetry import log
 from errata_functions.http.call import Call
-from errata_functions.http.fields import AnswerText, Body, Name, NotBlank, Question, Sources
+from errata_functions.http.fields import AnswerText, Body, Id, Name, NotBlank, Question, Sources
 from errata_functions.http.routes import Routes
 
 routes = Routes()
@@ -22,6 +22,7 @@ class ChatMessage(Body):
 
     role: Literal["system", "developer", "user", "assistant"]
     content: str | list[dict[str, Any]]
+    answer_id: Id | None = Field(None, description="On an earlier assistant turn: a memo then lists it too.")
 
 
 class ScopedBody(Body):
@@ -44,14 +45,15 @@ class AskBody(ScopedBody):
         last = self.turns()[-1]
         if last["role"] != "user":
             raise ValueError("messages: the last one must have the role user")
-        if not text_of(last).strip() and (isinstance(last["content"], str) or not last["content"]):
+        parts = [] if isinstance(last["content"], str) else last["content"]
+        if not text_of(last).strip() and all(part.get("type") == "text" for part in parts):
             raise ValueError("messages: the last one must not be blank")
         return self
 
     def turns(self) -> list[dict[str, Any]]:
         if self.messages is None:
             return [{"role": "user", "content": self.question}]
-        return [{"role": message.role, "content": message.content} for message in self.messages]
+        return [message.model_dump(exclude_none=True) for message in self.messages]
 
 
 class OwnAnswerBody(ScopedBody):

@@ -2,8 +2,12 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from errata.answering.records import answer_of_entry, get_answer
 from errata.corrections.proposals import same_question
+from errata.memos.drafting import Refusal
+from errata.memos.records import Status
 from errata.votes.casting import Feedback, cast
 from errata.votes.records import Choice, Reason
 from errata_functions.http.call import Call
@@ -31,7 +35,9 @@ class Voted(Reply):
     feedback_score: int
     flagged: bool
     deleted: bool
-    memo_status: str | None
+    memo_status: Status | None = Field(description="Of the memo that this vote holds, or has let go of.")
+    memo_id: str | None
+    memo_refusal: Refusal | None = Field(description="Why an up-vote on a model's answer made no memo.")
     counter_example_status: Literal["live", "pending"] | None
 
 

@@ -1,5 +1,41 @@
 """Memos for apps that run their own loop."""
 
+from pydantic import Field
+
+from errata.memos.shapes import RecalledMemo
+from errata.telemetry import degradable, reporting
+from errata_functions.http.call import Call
+from errata_functions.http.fields import Body, Page, Question
 from errata_functions.http.routes import Routes
 
 routes = Routes()
+
+
+class RecallBody(Body):
+    query: Question
+    top_k: int | None = Field(None, ge=1, le=10, description="By default, ERRATA_MEMO_TOP_K.")
+
+
+class Example(RecalledMemo):
+    message: str = Field(description="The block to show to a model: the content, with the prompt that it answered.")
+
+
+class Recalled(Page[Example]):
+    degraded: list[str]
+
+
+@routes.post("/api/memos/recall", "app")
+def recall_memos(call: Call, body: RecallBody) -> Recalled:
+    """Find the best memos for a query, and count them as recalled. With memos turned off, there are none."""
+    # This module loads with every question, and a hit needs none of these.
+    from errata.memos import finding
+    from errata.memos.rendering import example_of
+
+    found = []
+    with reporting() as report:
+        if call.ports.settings.memos_enabled:
+            with degradable("search"):
+                found = finding.find(call.space, body.query, body.top_k or call.ports.settings.memo_top_k)
+        finding.count_recalls(call.space, found)
+    items = [Example(**dict(each.shown()), message=example_of(each.memo)) for each in found]
+    return Recalled(items=items, degraded=report.degraded)

@@ -5,12 +5,15 @@ from pydantic import Field
 from errata import limits, review
 from errata.corrections import moderation
 from errata.corrections.records import Correction
+from errata.memos import editing as memos
+from errata.memos.records import Memo
 from errata.storage.records import Reader
 from errata.votes.complaints import most_down_voted
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Ok, Page, PageQuery, Query, Reply
 from errata_functions.http.routes import Routes
 from errata_functions.routes.correction_views import CorrectionView, ReviewItemView, correction_views
+from errata_functions.routes.memo_views import MemoView, memo_views
 
 routes = Routes()
 
@@ -21,6 +24,7 @@ class ReviewQuery(PageQuery):
 
 class QueuedItem(ReviewItemView):
     correction: CorrectionView | None = Field(None, description="As it stands now.")
+    memo: MemoView | None = None
 
 
 class TopQuery(Query):
@@ -40,8 +44,15 @@ def list_review_queue(call: Call, query: ReviewQuery) -> Page[QueuedItem]:
     found = review.list_items(call.space, query.kind, call.resume(query), query.limit)
     keys = list(dict.fromkeys(Correction.key_of(call.space_name, item.target_id) for item in found.items))
     corrections = {c.id: c for c in correction_views(call.space, Reader(call.ports.store).get_all(Correction, keys))}
+    keys = [Memo.key_of(call.space_name, item.target_id) for item in found.items if item.kind == "memo"]
+    waiting = {memo.id: memo for memo in memo_views(call.space, Reader(call.ports.store).get_all(Memo, keys))}
     items = [
-        QueuedItem(**dict(ReviewItemView.of(item)), correction=corrections.get(item.target_id)) for item in found.items
+        QueuedItem(
+            **dict(ReviewItemView.of(item)),
+            correction=corrections.get(item.target_id),
+            memo=waiting.get(item.target_id),
+        )
+        for item in found.items
     ]
     return call.page(items, found.after)
 
@@ -67,5 +78,8 @@ def list_down_voted(call: Call, query: TopQuery) -> Page[DownVoted]:
 
 def _decide(call: Call, item_id: str, *, approve: bool) -> Ok:
     item = review.get_item(Reader(call.ports.store), call.space, item_id)
-    moderation.decide(call.space, item.target_id, item.id, approve=approve)
+    if item.kind == "memo":
+        memos.decide(call.space, item.target_id, approve=approve)
+    else:
+        moderation.decide(call.space, item.target_id, item.id, approve=approve)
     return Ok()

@@ -36,9 +36,11 @@ def answer(space: Space, ask: Ask, *, call_model: bool = True) -> Answered:
 
 def record_own_answer(space: Space, ask: Ask, text: str, sources: Sequence[str]) -> Answered:
     """An app's own answer enters the same loop. The lookup that came before it has counted the question."""
+    from errata.memos.replies import without_tags  # a hit needs none of it
+
     with reporting():
         exchange = Exchange(ask, _question(space, ask, None), scope_of(space, ask), Found(), space.now())
-        exchange.generated = Generated(ModelReply(text), list(dict.fromkeys(sources)))
+        exchange.generated = Generated(without_tags(ModelReply(text)), list(dict.fromkeys(sources)))
         return finish(space, exchange, None)
 
 
@@ -57,9 +59,15 @@ def _question(space: Space, ask: Ask, deadline: float | None) -> str | None:
     question = None if bypasses_memory(ask.messages, ask.parameters) else last_question(ask.messages)
     if not question or len(question) > limits.QUESTION_CHARS:
         return None
-    if has_earlier_turns(ask.messages) and leans_on_earlier_turns(question):
+    if has_earlier_turns(ask.messages) and _is_a_follow_up(space, ask, question):
         if deadline is None:
             return None
         ask.admit()
         question = stand_alone(space, ask, question, deadline)
     return question.strip() if question and len(question) <= limits.QUESTION_CHARS else None
+
+
+def _is_a_follow_up(space: Space, ask: Ask, question: str) -> bool:
+    # The earlier turns only raise a doubt, which a model that quotes could not settle.
+    settings = space.settings
+    return leans_on_earlier_turns(question, ask.messages if settings.upstream_url or settings.bedrock_model else ())

@@ -3,17 +3,23 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 from errata.access.quotas import spend_model_call
+from errata.answering.history import prompt_of, without_answer_ids
 from errata.answering.shapes import Ask
 from errata.conversation.follow_ups import accept_rewrite, rewrite_messages
-from errata.conversation.messages import text_of
+from errata.conversation.messages import bypasses_memory, text_of
 from errata.conversation.prompt import build_prompt
 from errata.corrections.records import Correction
 from errata.errors import RateLimited
 from errata.ports import Space
 from errata.ports.models import ModelReply, ModelRequest, Passage
 from errata.telemetry import degradable
+
+if TYPE_CHECKING:
+    from errata.memos.ranking import Scored
 
 _REWRITE_SHARE = 0.3
 _REWRITE_TOKENS = 200
@@ -24,6 +30,7 @@ _RETRIEVAL_CHARS = 2_000
 class Generated:
     reply: ModelReply
     sources: list[str]
+    memos: "Sequence[Scored]" = ()
 
 
 def stand_alone(space: Space, ask: Ask, question: str, deadline: float) -> str | None:
@@ -31,7 +38,7 @@ def stand_alone(space: Space, ask: Ask, question: str, deadline: float) -> str |
     if not space.ports.model.generates:
         return None
     now = time.monotonic()
-    parameters = {"max_tokens": _REWRITE_TOKENS, "temperature": 0}
+    parameters = {"max_tokens": _REWRITE_TOKENS}  # and no temperature, which reasoning models refuse
     request = ModelRequest(
         rewrite_messages(ask.messages), now + (deadline - now) * _REWRITE_SHARE, ask.model, parameters
     )
@@ -46,16 +53,27 @@ def stand_alone(space: Space, ask: Ask, question: str, deadline: float) -> str |
 
 
 def generate(space: Space, ask: Ask, question: str | None, related: Sequence[Correction], deadline: float) -> Generated:
+    from errata.memos.dialogue import INSTRUCTION, Dialogue  # a hit needs none of it
+
+    settings, dialogue = space.settings, Dialogue(space, partial(call_model, space))
     passages = _retrieve(space, question or _recent_user_text(ask))
+    turns = without_answer_ids(ask.messages)
+    has_memos = settings.memos_enabled and space.ports.model.generates
+    # With tools, several choices or a set format, a reply is not free text that a tag could stand in for.
+    rounds = settings.memo_rounds if has_memos and not bypasses_memory(ask.messages, ask.parameters) else 0
+    if has_memos and settings.memo_recall == "before":
+        turns = dialogue.with_memos_first(turns, question or prompt_of(turns))
     messages = build_prompt(
-        ask.messages,
-        system_prompt=space.settings.system_prompt,
+        turns,
+        system_prompt=settings.system_prompt,
         passages=passages,
         related=[(correction.original_question, correction.correct_answer) for correction in related],
+        instructions=[INSTRUCTION] if rounds and settings.memo_recall == "tag" else [],
     )
-    reply = call_model(space, ModelRequest(messages, deadline, ask.model, ask.parameters, passages))
+    request = ModelRequest(messages, deadline, ask.model, ask.parameters, passages)
+    reply = dialogue.run(request, rounds, ask.messages) if space.ports.model.generates else call_model(space, request)
     sources = [passage.source for passage in passages] if reply.sources is None else reply.sources
-    return Generated(reply, list(dict.fromkeys(sources)))
+    return Generated(reply, list(dict.fromkeys(sources)), dialogue.shown)
 
 
 def call_model(space: Space, request: ModelRequest) -> ModelReply:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from errata import limits
 from errata.answering.generation import Generated
+from errata.answering.history import earlier_answer_ids, prompt_of
 from errata.answering.memory import Found
 from errata.answering.records import AnswerRecord
 from errata.answering.shapes import Answer, Answered, Ask, Related
@@ -15,13 +16,14 @@ from errata.corrections.records import KIND as CORRECTION
 from errata.corrections.records import Correction
 from errata.ports import Space
 from errata.ports.counters import Counter
+from errata.ports.models import ModelReply
 from errata.stats import counting
 from errata.storage.records import new_token
 from errata.storage.transactions import Transaction, transact
 from errata.telemetry import count, degradable, reporting
 
 # An answer made without these may be worse than the next one.
-_SPOIL_AN_ANSWER = {"retriever"}
+_SPOIL_AN_ANSWER = {"retriever", "recall"}
 
 
 @dataclass
@@ -72,6 +74,7 @@ def _answer(space: Space, exchange: Exchange) -> Answer:
         if generated := exchange.generated:
             answer.answer, answer.source, answer.sources = generated.reply.text, "model", generated.sources
             answer.finish_reason = generated.reply.finish_reason
+            answer.memos = [recalled.shown() for recalled in generated.memos]
     return answer
 
 
@@ -82,16 +85,20 @@ def _cacheable(space: Space, exchange: Exchange) -> bool:
 
     reply = exchange.generated.reply
     return (
-        reply.found
-        and reply.finish_reason == "stop"
-        and 0 < len(reply.text.strip()) <= len(reply.text) <= limits.ANSWER_CHARS
+        _is_whole(reply)
         and not has_earlier_turns(exchange.ask.messages)
         and why_not_cacheable(exchange.question, reply.text) is None
     )
 
 
+def _is_whole(reply: ModelReply) -> bool:
+    fits = 0 < len(reply.text.strip()) <= len(reply.text) <= limits.ANSWER_CHARS
+    return fits and reply.found and reply.finish_reason == "stop"
+
+
 def _write(tx: Transaction, exchange: Exchange, answer: Answer, cacheable: bool) -> None:
     space, correction, match = tx.space, exchange.found.correction, answer.match
+    generated, messages = exchange.generated, exchange.ask.messages
     record = AnswerRecord(
         space=space.name,
         id=answer.answer_id,
@@ -109,12 +116,15 @@ def _write(tx: Transaction, exchange: Exchange, answer: Answer, cacheable: bool)
         matched_question=match.question if match else None,
         confidence=match.confidence if match else None,
         related_ids=[related.correction_id for related in answer.related],
+        prompt=prompt_of(messages) if generated and not exchange.question else None,
+        earlier_answer_ids=earlier_answer_ids(messages),
+        whole=not generated or _is_whole(generated.reply),
     )
     tx.put(record)
     if answer.source != "model" or not (entry_id := answer.cache_entry_id):
         return
     tx.put(LatestAnswer(space=space.name, id=entry_id, answer_id=record.id, expires_at=record.expires_at))
-    if cacheable:
+    if cacheable and _tie_to_memos(tx, entry_id, generated):
         waiting = WaitingEntry(
             space=space.name,
             id=entry_id,
@@ -129,6 +139,14 @@ def _write(tx: Transaction, exchange: Exchange, answer: Answer, cacheable: bool)
         )
         tx.put(waiting)
         tx.schedule(CACHE, entry_id)
+
+
+def _tie_to_memos(tx: Transaction, entry_id: str, generated: Generated | None) -> bool:
+    if not (generated and generated.memos):
+        return True
+    from errata.memos.cached import tie_answer  # a hit needs none of it
+
+    return tie_answer(tx, entry_id, [recalled.memo for recalled in generated.memos])
 
 
 def _increments(space: Space, found: Found, answer: Answer, people: Mapping[str, int], degraded: bool) -> list[Counter]:

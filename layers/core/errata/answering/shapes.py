@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from errata.answering.records import MatchKind, Source
+from errata.memos.shapes import RecalledMemo
 from errata.ports.models import Message, ModelReply
 from errata.storage.records import Model
 
@@ -46,7 +47,7 @@ class Answer(Model):
     match: Match | None = None
     related: list[Related] = []
     sources: list[str] = []
-    memos: list[dict[str, Any]] = []
+    memos: list[RecalledMemo] = Field(default=[], description="The memos that the model was shown.")
     degraded: list[str] = []
     finish_reason: str | None = Field(
         default=None, description='For a model\'s answer; "length" means that it was cut off.'

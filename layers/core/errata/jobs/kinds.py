@@ -9,6 +9,12 @@ from errata.cache.records import CacheEntry
 from errata.cache.storing import store_waiting_answer
 from errata.corrections.records import KIND as CORRECTION
 from errata.corrections.records import Correction
+from errata.errors import ErrataError
+from errata.memos import processing as memos
+from errata.memos import retiring as wrong_memos
+from errata.memos.parts import parts_of
+from errata.memos.records import KIND as MEMO
+from errata.memos.records import Memo
 from errata.neighbours import wording_parts
 from errata.ports import Space
 from errata.ports.index import EntryRef, Part
@@ -24,6 +30,7 @@ class Searchable:
     parts: Sequence[Part] = ()
     scope: str = ""
     expires_at: int | None = None
+    shortfall: Exception | None = None  # these parts are a stopgap: they are written, and the job fails with this
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,7 @@ class Kind:
     key_of: Callable[[str, str], Key]
     prepare: Callable[[Space, str], Searchable]  # runs even while the index is down
     finish: Callable[[Space, str], None] = lambda space, entry_id: None  # once the index has it
+    fail: Callable[[Space, str, Exception], None] = lambda space, entry_id, error: None  # the job will run again
 
 
 def _live_correction(space: Space, correction_id: str) -> Correction | None:
@@ -44,6 +52,7 @@ def _prepare_correction(space: Space, correction_id: str) -> Searchable:
     if not live:
         _erase_history_if_deleted(space, correction_id)
         return Searchable()
+    wrong_memos.retire_by_hash(space, live)
     complaints.settle(space, live.wordings)
     return Searchable(wording_parts(space, live.wordings), expires_at=live.expires_at)
 
@@ -51,6 +60,7 @@ def _prepare_correction(space: Space, correction_id: str) -> Searchable:
 def _finish_correction(space: Space, correction_id: str) -> None:
     if live := _live_correction(space, correction_id):
         retiring.retire_paraphrases(space, live)
+        wrong_memos.retire_paraphrases(space, live)
 
 
 def _erase_history_if_deleted(space: Space, correction_id: str) -> None:
@@ -68,9 +78,21 @@ def _prepare_cache_entry(space: Space, entry_id: str) -> Searchable:
     return Searchable(wording_parts(space, [entry.question]), entry.scope, entry.expires_at) if entry else Searchable()
 
 
+def _prepare_memo(space: Space, memo_id: str) -> Searchable:
+    if not (memo := memos.begin(space, memo_id)):
+        return Searchable()
+    try:
+        return Searchable(parts_of(memo, space.ports.embedder.embed), expires_at=memo.expires_at)
+    except ErrataError as error:
+        if memo.status == "completed":  # the index keeps the vectors that it has
+            raise
+        return Searchable(parts_of(memo, None), expires_at=memo.expires_at, shortfall=error)
+
+
 KINDS = {
     CORRECTION: Kind(Correction.key_of, _prepare_correction, _finish_correction),
     CACHE: Kind(CacheEntry.key_of, _prepare_cache_entry),
+    MEMO: Kind(Memo.key_of, _prepare_memo, memos.complete, memos.fail),
 }
 
 

@@ -16,6 +16,7 @@ from errata.telemetry import count, degradable, log
 
 OVERDUE_SECONDS = 30
 _RESENT_A_SWEEP = 2_000
+_RESENT_IN_AN_OUTAGE_SECONDS = 300
 
 
 def run_jobs(ports: Ports, refs: Sequence[EntryRef], deadline: float) -> dict[EntryRef, Exception]:
@@ -35,6 +36,8 @@ def run_jobs(ports: Ports, refs: Sequence[EntryRef], deadline: float) -> dict[En
                 wanted = KINDS[ref.kind].prepare(Space(ref.space, ports), ref.id)
                 version = int(job.queued_at * 1_000_000)
                 entries.append(IndexEntry(ref, version, wanted.parts, wanted.scope, wanted.expires_at))
+                if wanted.shortfall:
+                    raise wanted.shortfall
             elif index_error:
                 raise index_error
             elif continue_rebuild(ports, deadline):
@@ -45,8 +48,13 @@ def run_jobs(ports: Ports, refs: Sequence[EntryRef], deadline: float) -> dict[En
         with _noting(failures, entry.ref):
             if entry.ref in refused:
                 raise refused[entry.ref]
-            KINDS[entry.ref.kind].finish(Space(entry.ref.space, ports), entry.ref.id)
-            _close(ports, jobs[entry.ref][1])
+            if entry.ref not in failures:
+                KINDS[entry.ref.kind].finish(Space(entry.ref.space, ports), entry.ref.id)
+                _close(ports, jobs[entry.ref][1])
+    for ref, error in failures.items():
+        with degradable("store"):
+            if ref.kind in KINDS:
+                KINDS[ref.kind].fail(Space(ref.space, ports), ref.id, error)
     with degradable("store"):
         complete_if_drained(ports)
     count("IndexFailures", len(failures))
@@ -55,12 +63,15 @@ def run_jobs(ports: Ports, refs: Sequence[EntryRef], deadline: float) -> dict[En
 
 def sweep(ports: Ports, overdue_seconds: float = OVERDUE_SECONDS) -> None:
     """Send overdue jobs again, notice a lost index, and clear out what has expired."""
+    # While search is down, each copy of a job would only end in the dead-letter queue.
+    since = ports.now() - _RESENT_IN_AN_OUTAGE_SECONDS
     with degradable("search"):
         ensure_index(ports)
+        since = 0
         ports.index.purge_expired()
     ports.store.purge_expired()
     jobs = (decode(Job, item) for item in walk_partition(ports.store, OUTBOX))
-    overdue = (job.ref for job in jobs if job.queued_at <= ports.now() - overdue_seconds)
+    overdue = (job.ref for job in jobs if since <= job.queued_at <= ports.now() - overdue_seconds)
     count("IndexBacklog", backlog(ports))
     wake_indexer(ports, list(islice(overdue, _RESENT_A_SWEEP)))
     complete_if_drained(ports)

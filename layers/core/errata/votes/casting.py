@@ -10,6 +10,9 @@ from errata.corrections.moderation import record_score
 from errata.corrections.proposals import teach
 from errata.corrections.records import Correction
 from errata.errors import Invalid
+from errata.memos.drafting import Refusal
+from errata.memos.holding import follow_vote
+from errata.memos.records import Status
 from errata.normalise import digest, question_id
 from errata.ports import Space
 from errata.stats import counting
@@ -33,7 +36,9 @@ class Outcome:
     feedback_score: int
     flagged: bool
     deleted: bool
-    memo_status: str | None = None
+    memo_status: Status | None = None
+    memo_id: str | None = None
+    memo_refusal: Refusal | None = None
     counter_example_status: str | None = None
 
 
@@ -43,7 +48,7 @@ def cast(space: Space, caller: Caller, answer: AnswerRecord, feedback: Feedback)
     wrong_match = feedback.reason == "wrong_match" and feedback.vote != "none"
     if wrong_match and (feedback.vote != "down" or answer.source == "model"):
         raise Invalid('reason: "wrong_match" goes with a down-vote on an answer that was served from memory.')
-    apply = _report_wrong_match if wrong_match else _count_vote
+    apply = _report_wrong_match if wrong_match else _vote
     outcome = transact(space, lambda tx: apply(tx, caller, answer, feedback))
     counting.count_feedback(space, caller.id)
     return outcome
@@ -54,6 +59,14 @@ def history(space: Space, target_id: str, after: str | None, limit: int) -> Reco
     partition = partition_of(space.name, target_id)
     page = space.ports.store.query(partition, prefix="history#", after=after, limit=limit, reverse=True)
     return Records.of(VoteEvent, page)
+
+
+def _vote(tx: Transaction, caller: Caller, answer: AnswerRecord, feedback: Feedback) -> Outcome:
+    outcome = _count_vote(tx, caller, answer, feedback)
+    outcome.memo_id, outcome.memo_status, outcome.memo_refusal = follow_vote(
+        tx, caller, answer, up=feedback.vote == "up"
+    )
+    return outcome
 
 
 def _count_vote(tx: Transaction, caller: Caller, answer: AnswerRecord, feedback: Feedback) -> Outcome:

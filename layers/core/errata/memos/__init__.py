@@ -1,0 +1,1 @@
+"""Up-voted answers, which the model can recall as examples."""

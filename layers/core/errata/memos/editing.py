@@ -1,0 +1,77 @@
+"""What the admin does with memos."""
+
+from errata.errors import Conflict, Invalid, NotFound
+from errata.memos import changes
+from errata.memos.extracting import extract
+from errata.memos.records import Memo, Status, get_memo
+from errata.memos.rendering import unwrapped
+from errata.normalise import question_id
+from errata.ports import Space
+from errata.storage.pages import Records, listed
+from errata.storage.transactions import Transaction, transact
+
+
+def search(
+    space: Space, after: str | None, limit: int, *, status: Status | None, tag: str | None, text: str | None
+) -> Records[Memo]:
+    """Cancelled memos are listed only when asked for."""
+    words = (text or "").casefold().split()
+
+    def keep(memo: Memo) -> bool:
+        content = "\n".join([memo.prompt, *(each.text for each in memo.elements), *memo.tags]).casefold()
+        return (
+            (memo.status == status if status else memo.status != "cancelled")
+            and (not tag or tag in memo.tags)
+            and all(word in content for word in words)
+        )
+
+    return listed(space.ports.store, Memo, f"{space.name}#memos", after, limit, keep)
+
+
+def edit(space: Space, memo_id: str, *, prompt: str | None, content: str | None, tags: list[str] | None) -> Memo:
+    """None leaves a field as it is. `content` is read as an answer is, with or without its `<memo>` tags."""
+    elements = None if content is None else extract(unwrapped(content))
+    if elements == []:
+        raise Invalid("content: nothing is left of it once run-time results are taken out.")
+
+    def work(tx: Transaction) -> Memo:
+        memo = get_memo(tx, space.name, memo_id)
+        if memo.status == "cancelled":
+            raise Conflict("This memo was cancelled; a new up-vote makes it again.")
+        before = memo.prompt, memo.elements
+        if prompt and prompt != memo.prompt:
+            memo.prompt, memo.question_ids = prompt, [question_id(prompt)]
+            changes.link_to_question(tx, memo, question_id(prompt))
+        memo.elements = elements or memo.elements
+        memo.tags = memo.tags if tags is None else list(dict.fromkeys(tags))
+        tx.put(memo)
+        if (memo.prompt, memo.elements) != before:
+            changes.enqueue(tx, memo)
+        return memo
+
+    return transact(space, work)
+
+
+def delete(space: Space, memo_id: str) -> None:
+    transact(space, lambda tx: changes.erase(tx, get_memo(tx, space.name, memo_id)))
+
+
+def retry(space: Space, memo_id: str) -> Memo:
+    def work(tx: Transaction) -> Memo:
+        memo = get_memo(tx, space.name, memo_id)
+        if memo.status != "failed":
+            raise Conflict(f"Only a failed memo can be retried, and this one is {memo.status}.")
+        changes.enqueue(tx, memo)
+        return memo
+
+    return transact(space, work)
+
+
+def decide(space: Space, memo_id: str, *, approve: bool) -> None:
+    def work(tx: Transaction) -> None:
+        memo = get_memo(tx, space.name, memo_id)
+        if not memo.awaits_review:
+            raise NotFound(f"Memo {memo_id} does not wait for review.")
+        (changes.approve if approve else changes.discard)(tx, memo)
+
+    transact(space, work)

@@ -1,0 +1,101 @@
+"""Takes the work out of an answer, and leaves behind what came of running it."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from errata.memos.markdown import code_in
+from errata.memos.records import Element, ElementKind
+from errata.normalise import digest
+
+_KEPT: dict[str, ElementKind] = {"reasoning": "reasoning", "sql": "sql", "chart": "chart", "python": "python"}
+_LANGUAGES: dict[ElementKind, str] = {
+    "sql": "postgres postgresql pgsql psql plpgsql mysql mariadb sqlite tsql t-sql mssql plsql bigquery snowflake "
+    "duckdb sparksql",
+    "python": "py python3 ipython",
+    "chart": "vega vega-lite vegalite plotly echarts chartjs mermaid",
+}
+_FENCED = _KEPT | {language: kind for kind, languages in _LANGUAGES.items() for language in languages.split()}
+_RESULTS = ("dataframe", "result", "results", "output", "stdout", "stderr", "error", "observation", "tool_result")
+_OPENING = re.compile(rf"<({'|'.join([*_KEPT, *_RESULTS])})(\s[^<>]{{0,2000}}?)?(/?)>", re.IGNORECASE | re.ASCII)
+_TABLE_ROW = re.compile(r"^[ \t]*\|.*\n?", re.MULTILINE)
+
+
+class _Piece(NamedTuple):
+    start: int
+    end: int
+    name: str
+    text: str
+    attributes: str = ""
+    fenced: bool = False
+
+
+def extract(answer: str) -> list[Element]:
+    """Empty when the answer holds nothing but results."""
+    answer = _without_results(answer)
+    pieces = [piece for piece in _pieces(answer) if piece.name in _FENCED]
+    elements = [element for piece in pieces if (element := _element(piece)).text or element.attributes]
+    if not elements:
+        return [Element(kind="text", text=answer.strip())] if answer.strip() else []
+    if all(piece.fenced and piece.name != "reasoning" for piece in pieces):
+        # In Markdown the reasoning is the prose that leads to the code; what follows the code reports its results.
+        lead = _TABLE_ROW.sub("", answer[: pieces[0].start]).strip()
+        return [Element(kind="reasoning", text=lead), *elements] if lead else elements
+    return elements
+
+
+def fingerprint(elements: Sequence[Element]) -> str:
+    """Equal for the same work, however it was spaced or marked up."""
+    return digest(*(" ".join(f"{each.kind} {each.attributes} {each.text}".split()) for each in elements))
+
+
+def _without_results(text: str) -> str:
+    kept, position = [], 0
+    for piece in _pieces(text):
+        if piece.name in _RESULTS:
+            kept.append(text[position : piece.start])
+            position = piece.end
+    return "".join([*kept, text[position:]])
+
+
+def _element(piece: _Piece) -> Element:
+    kind, text = _FENCED[piece.name], piece.text
+    if kind in ("reasoning", "chart"):  # in code, such a tag would be part of a string
+        text = _without_results(text)
+    whole = next(code_in(text.strip()), None)
+    if whole and whole.language is not None and (whole.start, whole.end) == (0, len(text.strip())):
+        text = whole.text
+    return Element(kind=kind, text=textwrap.dedent(text).strip(), attributes=piece.attributes)
+
+
+def _pieces(text: str) -> Iterator[_Piece]:
+    """The outermost elements and fenced blocks, in order."""
+    code = {each.start: each for each in code_in(text)}
+    tags = {found.start(): found for found in _OPENING.finditer(text)}
+    position, never_closed = 0, set()
+    for start in sorted(code.keys() | tags.keys()):
+        if start < position:
+            continue
+        if block := code.get(start):
+            position = block.end
+            if block.language:
+                yield _Piece(start, block.end, block.language, block.text, fenced=True)
+        elif (name := tags[start][1].lower()) not in never_closed or tags[start][3]:
+            if piece := _tagged(text, tags[start]):
+                position = piece.end
+                yield piece
+            else:
+                never_closed.add(name)
+
+
+def _tagged(text: str, opening: re.Match[str]) -> _Piece | None:
+    name, attributes = opening[1].lower(), (opening[2] or "").strip()
+    if opening[3]:
+        return _Piece(opening.start(), opening.end(), name, "", attributes)
+    if closing := re.compile(rf"</{name}\s*>", re.IGNORECASE).search(text, opening.end()):
+        return _Piece(opening.start(), closing.end(), name, text[opening.end() : closing.start()], attributes)
+    if name != "dataframe":  # prose that names a tag
+        return None
+    following = _OPENING.search(text, opening.end())
+    return _Piece(opening.start(), following.start() if following else len(text), name, "")

@@ -1,0 +1,50 @@
+"""Finds the best memos for a query. The index proposes, by meaning and by keyword, and the store has the last word."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from errata.memos.ranking import Candidate, Scored, rank
+from errata.memos.records import KIND, Memo
+from errata.memos.retiring import is_corrected
+from errata.memos.terms import terms_of
+from errata.ports import Space
+from errata.ports.index import Hit, Shelf
+from errata.stats import counting
+from errata.storage.records import Reader
+from errata.telemetry import degradable
+
+_PARTS = 60
+_FROM_EACH_SEARCH = 12
+_TERMS = 64
+
+
+def find(space: Space, query: str, top_k: int) -> list[Scored]:
+    """Raises Unavailable if the index or the store is down; without the embedder, keywords alone answer."""
+    vector = None
+    with degradable("embedder"):
+        vector = space.ports.embedder.embed(query)
+    terms = list(dict.fromkeys(terms_of(query)))[:_TERMS]
+    near, by_keyword = space.ports.index.search(Shelf(space.name, KIND), vector, " ".join(terms), _PARTS)
+    reader = Reader(space.ports.store)
+    memos = reader.get_all(Memo, [Memo.key_of(space.name, id) for id in _best(near) | _best(by_keyword)])
+    candidates = [Candidate(memo, _cosine(memo, near)) for memo in memos if memo.recallable]
+    ranked = rank(terms, candidates, space.settings.memo_threshold, space.now())
+    # A correction counts from the moment that it is made, though its job may still be in the queue.
+    return list(islice((each for each in ranked if not is_corrected(space, reader, each.memo)), top_k))
+
+
+def count_recalls(space: Space, found: Iterable[Scored]) -> None:
+    if increments := [counting.one_use(space, KIND, memo.life, memo.expires_at) for memo, _ in found]:
+        with degradable("statistics"):
+            space.ports.counters.add(increments)
+
+
+def _best(hits: Sequence[Hit]) -> dict[str, None]:
+    return dict.fromkeys(islice(dict.fromkeys(hit.id for hit in hits), _FROM_EACH_SEARCH))
+
+
+def _cosine(memo: Memo, near: Sequence[Hit]) -> float | None:
+    """Of its nearest part. One that only keywords found is no nearer than the last that k-NN gave."""
+    if not near or memo.status == "failed":
+        return None
+    return next((hit.score for hit in near if hit.id == memo.id), near[-1].score)

@@ -1,0 +1,102 @@
+"""What a vote does to a memo, in the vote's own transaction. A memo lives while an up-vote holds it."""
+
+from typing import NamedTuple
+
+from errata.access.callers import Caller
+from errata.answering.records import AnswerRecord
+from errata.memos import changes
+from errata.memos.drafting import Refusal, draft
+from errata.memos.records import Hold, Memo, Status
+from errata.review import ReviewItem
+from errata.storage.transactions import Transaction
+
+_ANSWER_IDS_KEPT = 50
+_QUESTION_IDS_KEPT = 20
+
+
+class MemoOutcome(NamedTuple):
+    id: str | None = None
+    status: Status | None = None
+    refusal: Refusal | None = None
+
+
+def follow_vote(tx: Transaction, caller: Caller, answer: AnswerRecord, *, up: bool) -> MemoOutcome:
+    if answer.correction_id:
+        return MemoOutcome()
+    hold_id = Hold.id_of(answer.target_id, answer.ballot, caller.id)
+    hold = tx.get(Hold, Hold.key_of(answer.space, hold_id))
+    if not up:
+        return _release(tx, hold, caller) if hold else MemoOutcome()
+    if not tx.space.settings.memos_enabled:
+        return MemoOutcome()
+    offered = draft(tx, answer, caller.id)
+    if isinstance(offered, str):
+        return MemoOutcome(refusal=offered)
+    if hold is None:
+        return _take_hold(tx, hold_id, caller, offered)
+    # Repeating a vote does not bring back what the admin has removed.
+    if memo := _held(tx, hold):
+        _merge(tx, memo, offered)
+        return MemoOutcome(memo.id, memo.status)
+    return MemoOutcome(hold.memo_id, "cancelled")
+
+
+def _take_hold(tx: Transaction, hold_id: str, caller: Caller, offered: Memo) -> MemoOutcome:
+    waits = caller.needs_review(tx.space.settings)
+    memo = tx.get(Memo, offered.key())
+    if memo is None or memo.status == "cancelled":
+        memo = offered.model_copy(update={"question_ids": [], "awaits_review": waits})
+        changes.enqueue(tx, memo)
+    memo.up_votes += 1
+    _merge(tx, memo, offered)
+    if memo.awaits_review and not waits:
+        changes.approve(tx, memo)
+    elif memo.awaits_review:
+        item = _review_item(tx, memo)
+        item.support(caller.id)
+        tx.put(item)
+    tx.put(memo)
+    tx.put(Hold(space=memo.space, id=hold_id, memo_id=memo.id, life=memo.life, expires_at=memo.expires_at))
+    return MemoOutcome(memo.id, memo.status)
+
+
+def _merge(tx: Transaction, memo: Memo, offered: Memo) -> None:
+    answer_ids = list(dict.fromkeys(memo.answer_ids + offered.answer_ids))[:_ANSWER_IDS_KEPT]
+    question_ids = list(dict.fromkeys(memo.question_ids + offered.question_ids))[:_QUESTION_IDS_KEPT]
+    if (answer_ids, question_ids) != (memo.answer_ids, memo.question_ids):
+        for wording_id in question_ids[len(memo.question_ids) :]:
+            changes.link_to_question(tx, memo, wording_id)
+        memo.answer_ids, memo.question_ids = answer_ids, question_ids
+        tx.put(memo)
+
+
+def _release(tx: Transaction, hold: Hold, caller: Caller) -> MemoOutcome:
+    tx.delete(hold.key())
+    memo = _held(tx, hold)
+    if memo and memo.up_votes > 1:
+        memo.up_votes -= 1
+        tx.put(memo)
+        if memo.awaits_review:
+            item = _review_item(tx, memo)
+            item.supporters = [person for person in item.supporters if person != caller.id]
+            tx.put(item)
+        return MemoOutcome(memo.id, memo.status)
+    if memo:
+        changes.discard(tx, memo)
+    return MemoOutcome(hold.memo_id, "cancelled")
+
+
+def _held(tx: Transaction, hold: Hold) -> Memo | None:
+    memo = tx.get(Memo, Memo.key_of(hold.space, hold.memo_id))
+    return memo if memo and memo.life == hold.life and memo.status != "cancelled" else None
+
+
+def _review_item(tx: Transaction, memo: Memo) -> ReviewItem:
+    return tx.get(ReviewItem, changes.review_key(memo)) or ReviewItem(
+        space=memo.space,
+        id=changes.review_id(memo),
+        kind="memo",
+        target_id=memo.id,
+        created_at=tx.space.now(),
+        expires_at=memo.expires_at,
+    )
