@@ -1,5 +1,9 @@
-"""Commands for transfer."""
+"""`errata import`, `export`, `backup` and `restore`."""
 
 import click
 
-COMMANDS: list[click.Command] = []
+from errata_cli.commands.transfer_backup import backup, restore
+from errata_cli.commands.transfer_export import export
+from errata_cli.commands.transfer_import import import_file
+
+COMMANDS: list[click.Command] = [import_file, export, backup, restore]

@@ -1,0 +1,81 @@
+"""Walks the whole store, in pieces that fit a reply."""
+
+import time
+from typing import Literal
+
+from errata import VERSION as RELEASE
+from errata.jobs.index_state import STATE_KEY
+from errata.ports import Ports
+from errata.ports.counters import CounterKey
+from errata.ports.store import Key
+from errata.storage.outbox import OUTBOX
+from errata.storage.records import Model
+from errata.transfer.backup_file import VERSION, CounterLine, Header, ItemLine, Tally, as_line
+from errata.transfer.uploads import PARTITION_PREFIX
+
+# A reply takes 6 MB, and base64 adds a third. One step can pass the first of these by the second.
+_PIECE_BYTES = 2_000_000
+_STEP_BYTES = 2_000_000
+_STEP_ITEMS = 500
+_SECONDS = 10
+
+
+class Progress(Model):
+    part: Literal["items", "counters", "done"] = "items"
+    after: str | None = None
+    step: int = _STEP_ITEMS
+    tally: Tally = Tally()
+
+    @property
+    def entries(self) -> int:
+        return self.tally.lines - 1
+
+
+def is_data(key: Key) -> bool:
+    """The rest describes one deployment's index, or an upload on its way in."""
+    return key.partition not in (OUTBOX, STATE_KEY.partition) and not key.partition.startswith(PARTITION_PREFIX)
+
+
+def is_statistic(key: CounterKey) -> bool:
+    """Quotas belong to the deployment that spent them."""
+    return key.board != "quota"
+
+
+def backup_piece(ports: Ports, progress: Progress) -> bytes:
+    """The next lines of the file. `progress` moves on past them."""
+    give_up = time.monotonic() + _SECONDS
+    piece = bytearray()
+    if not progress.tally.lines:
+        _append(piece, progress, [as_line(Header(errata_backup=VERSION, release=RELEASE, created_at=ports.now()))])
+    while progress.part != "done":
+        _append(piece, progress, _step(ports, progress))
+        if len(piece) > _PIECE_BYTES or time.monotonic() > give_up:
+            break
+    if progress.part == "done":
+        piece += as_line(progress.tally.trailer()) + b"\n"
+    return bytes(piece)
+
+
+def _step(ports: Ports, progress: Progress) -> list[bytes]:
+    if progress.part == "items":
+        items, after = ports.store.scan(after=progress.after, limit=progress.step)
+        lines = [as_line(ItemLine.of(item)) for item in items if is_data(item.key)]
+    else:
+        counters, after = ports.counters.scan(after=progress.after, limit=progress.step)
+        lines = [as_line(CounterLine.of(counter)) for counter in counters if is_statistic(counter.key)]
+    size = sum(map(len, lines))
+    if size > _STEP_BYTES:
+        progress.step = max(1, len(lines) * _STEP_BYTES // size // 2)
+        return []
+    if size < _STEP_BYTES / 2:
+        progress.step = min(2 * progress.step, _STEP_ITEMS)
+    progress.after = after
+    if after is None:
+        progress.part = "counters" if progress.part == "items" else "done"
+    return lines
+
+
+def _append(piece: bytearray, progress: Progress, lines: list[bytes]) -> None:
+    for line in lines:
+        progress.tally.add(line)
+        piece += line + b"\n"

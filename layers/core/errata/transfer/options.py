@@ -1,0 +1,64 @@
+"""How to read a file, how much of it, and the errors that refuse it as a whole."""
+
+import time
+from dataclasses import dataclass
+
+from errata.errors import Invalid, TooLarge
+
+MEGABYTE = 1_048_576
+# In base64, with the fields around it, this fills a request.
+PIECE_BYTES = 700_000
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a person says where a file is ambiguous. A column is a name, or a number from 1."""
+
+    encoding: str | None = None
+    delimiter: str | None = None
+    question_column: str | None = None
+    answer_column: str | None = None
+    sheet: str | None = None
+    header: bool = True
+
+
+@dataclass(frozen=True)
+class Allowance:
+    megabytes: int
+    unpacked_megabytes: int
+    rows: int
+    seconds: float
+    advice: str
+
+    def check_size(self, size: int) -> None:
+        if size > self.megabytes * MEGABYTE:
+            raise TooLarge(f"The file is larger than the limit of {self.megabytes} MB; {self.advice}.")
+
+    def check_unpacked(self, size: int) -> None:
+        if size > self.unpacked_megabytes * MEGABYTE:
+            raise TooLarge(
+                f"Unpacked, the file is larger than the limit of {self.unpacked_megabytes} MB; {self.advice}."
+            )
+
+    def check_progress(self, rows: int, began: float) -> None:
+        if rows > self.rows:
+            raise TooLarge(f"The file has more rows than the limit of {self.rows:,}; {self.advice}.")
+        if time.monotonic() - began > self.seconds:
+            raise TooLarge(f"The file takes longer to read than the limit of {self.seconds} seconds; {self.advice}.")
+
+
+BY_COMMAND = Allowance(50, 50, 200_000, float("inf"), "split it")
+# The server must read an upload, and store its rows, within one call.
+BY_UPLOAD = Allowance(10, 30, 25_000, 18, "split it, or use `errata import`")
+
+
+def unreadable(message: str) -> Invalid:
+    return Invalid(message, code="unreadable_file")
+
+
+def unknown_columns(message: str) -> Invalid:
+    return Invalid(message, code="unknown_columns")
+
+
+def ambiguous_encoding(message: str) -> Invalid:
+    return Invalid(message, code="ambiguous_encoding")

@@ -1,0 +1,210 @@
+import json
+import random
+
+import pytest
+
+from errata.errors import Unavailable
+from errata.transfer import planning
+from errata.transfer.backup import is_data
+from errata_functions.routes import transfer_import
+from tests.support.app import local_only
+from tests.support.transfer import contents, encoded, import_file, outcomes, upload, workbook
+
+QUESTION = "How do I reset my router to factory settings?"
+PARAPHRASE = "How can I reset my router to the factory settings?"
+FILE = (
+    f"Question,Answer,Variants,Tags\n{QUESTION},Hold reset.,Wipe the router,router\nIs there a warranty?,Two years.\n"
+)
+
+
+def data_revisions(app):
+    return {key: revision for key, revision in app.stored().items() if is_data(key)}
+
+
+def numbered(count):
+    return "Question,Answer\n" + "".join(f"What is plan {n}?,Plan {n} is blue.\n" for n in range(count))
+
+
+def test_imported_corrections_are_served_and_a_second_run_changes_nothing(make_app):
+    app = make_app(moderation="review")
+    results = import_file(app.admin, FILE)
+    assert [(row["line"], row["outcome"]) for row in results] == [(2, "created"), (3, "created")]
+    assert app.visitor().lookup("wipe the router")["correction_id"] == results[0]["id"]
+    app.drain()
+    assert app.visitor().lookup(PARAPHRASE)["answer"] == "Hold reset."
+    assert app.admin.stats()["corrections"] == 2
+
+    before = data_revisions(app)
+    assert outcomes(import_file(app.admin, FILE)) == ["unchanged", "unchanged"]
+    assert data_revisions(app) == before
+    assert app.admin.stats()["index_backlog"] == 0
+    assert contents(app.admin_in("other")) == {}
+
+
+def test_a_new_answer_is_a_new_version_that_keeps_the_variants_and_can_be_reverted(app):
+    made = app.admin.correct(QUESTION, "Unplug it.", question_variants=["Factory reset?"])
+    assert outcomes(import_file(app.admin, FILE)) == ["updated", "created"]
+    assert contents(app.admin)[made["id"]]["question_variants"] == ["Factory reset?", "Wipe the router"]
+    assert app.admin.post(f"/api/corrections/{made['id']}/revert")["correct_answer"] == "Unplug it."
+
+
+def test_a_dry_run_foretells_every_row_across_batches_and_changes_nothing(app, monkeypatch):
+    monkeypatch.setattr(planning, "BATCH_ROWS", 2)
+    app.admin.correct("Who owns this?", "We do.", question_variants=["Taken"])
+    file = (
+        "question,answer,variants,tags\n"
+        "One?,First.,Uno,a\nTwo?,,,\nThree?,Third.,taken,\n"
+        "one,First.,Eins,b\nONE?,Another.,,\nUno?,Fourth.,,\nWho owns this?,They do.,,\n"
+    )
+    before = data_revisions(app)
+    foretold = import_file(app.admin, file, dry_run=True)
+    assert data_revisions(app) == before
+    assert outcomes(foretold) == ["created", "refused", "refused", "unchanged", "refused", "refused", "updated"]
+    reasons = [row["reason"] for row in foretold]
+    assert "answer is missing" in reasons[1]
+    assert "already belongs to correction" in reasons[2]
+    assert all("line 2" in reason for reason in reasons[3:6])
+
+    assert import_file(app.admin, file) == foretold
+    merged = contents(app.admin)[foretold[0]["id"]]
+    assert (merged["question_variants"], merged["tags"]) == (["Uno", "Eins"], ["a", "b"])
+    before = data_revisions(app)
+    assert set(outcomes(import_file(app.admin, file))) == {"unchanged", "refused"}
+    assert data_revisions(app) == before
+
+
+def test_rows_with_the_most_variants_and_sources_fit_the_stores_transactions(app):
+    rows = [
+        {
+            "question": f"Question {n}?",
+            "answer": "Yes.",
+            "variants": [f"Wording {n} {v}" for v in range(50)],
+            "wrong_answer_sources": [f"doc-{s}.md" for s in range(20)],
+        }
+        for n in range(3)
+    ]
+    reply = app.admin.post("/api/import", {"rows": [*rows, {"question": "Q?"}, 7]})
+    assert outcomes(reply["rows"]) == ["created"] * 3 + ["refused"] * 2
+    assert (reply["finished"], reply["counts"]["refused"], reply["rows"][4]["line"]) == (True, 2, 5)
+
+
+@local_only
+def test_an_update_past_a_limit_is_refused_and_its_neighbours_go_in(app):
+    app.admin.correct("Full?", "Yes.", question_variants=[f"Wording {n}" for n in range(50)])
+    results = import_file(app.admin, "question,answer,variant\nA?,1.,\nFull?,No.,One more\nB?,2.,\n")
+    assert outcomes(results) == ["created", "refused", "created"]
+    assert "limit is 50" in results[1]["reason"]
+    assert app.visitor().lookup("Full?")["answer"] == "Yes."
+
+
+@local_only
+def test_an_import_fulfils_a_proposal_but_does_not_revive_a_rejected_answer(make_app):
+    app = make_app(moderation="review")
+    app.visitor().correct("Proposed?", "Yes.")
+    rejected = app.visitor().correct("Rejected?", "Yes.")
+    app.admin.post(f"/api/corrections/{rejected['id']}/reject")
+    results = import_file(app.admin, "question,answer\nProposed?,Yes.\nRejected?,Yes.\n")
+    assert outcomes(results) == ["updated", "refused"]
+    assert app.admin.items("/api/review") == []
+    assert app.visitor().lookup("Rejected?")["answer"] is None
+
+
+@local_only
+def test_a_change_made_during_the_import_is_not_lost(app, monkeypatch):
+    commit = app.ports.store.commit
+
+    def commit_after_another_writer(writes, **options):
+        monkeypatch.setattr(app.ports.store, "commit", commit)
+        app.admin.correct("A?", "Theirs.", tags=["theirs"], question_variants=["B?"])
+        commit(writes, **options)
+
+    monkeypatch.setattr(app.ports.store, "commit", commit_after_another_writer)
+    results = app.admin.post("/api/import", {"rows": [{"q": q, "a": "Mine."} for q in ("A?", "B?", "C?")]})["rows"]
+    assert outcomes(results) == ["updated", "refused", "created"]
+    assert contents(app.admin)[results[0]["id"]]["tags"] == ["theirs"]
+    assert app.admin.stats()["corrections"] == 2
+
+
+@local_only
+def test_when_the_store_fails_midway_the_rows_so_far_are_reported_and_a_second_run_finishes(app, monkeypatch):
+    rows = [{"question": f"Plan {n}?", "answer": "Blue."} for n in range(100)]
+    commit, allowed = app.ports.store.commit, iter(range(2))
+
+    def failing(writes, **options):
+        if next(allowed, None) is None:
+            raise Unavailable("The disk is full.")
+        commit(writes, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(app.ports.store, "commit", failing)
+        reply = app.admin.post("/api/import", {"rows": rows})
+        done = len(reply["rows"])
+        assert (reply["finished"], set(contents(app.admin))) == (False, {row["id"] for row in reply["rows"]})
+        assert app.admin.send("POST", "/api/import", {"rows": rows[done:]}).status == 503
+    again = app.admin.post("/api/import", {"rows": rows})
+    assert outcomes(again["rows"]) == ["unchanged"] * done + ["created"] * (100 - done)
+
+
+@local_only
+def test_a_run_that_is_out_of_time_goes_on_in_the_next_call(app, monkeypatch):
+    monkeypatch.setattr(transfer_import, "_SECONDS", 0)
+    results = import_file(app.admin, numbered(300))
+    assert [(row["line"], row["outcome"]) for row in results] == [(line, "created") for line in range(2, 302)]
+
+
+def test_a_file_larger_than_a_request_is_uploaded_in_parts(app):
+    generator = random.Random(1)
+    answers = [encoded(generator.randbytes(30_000)) for _ in range(30)]
+    file = workbook(FAQ=[["Question", "Answer"], *([f"Key {n}?", text[:32_000]] for n, text in enumerate(answers))])
+    assert len(file) > 700_000
+    assert outcomes(import_file(app.admin, file)) == ["created"] * 30
+    assert app.admin.lookup("Key 29?")["answer"] == answers[29][:32_000]
+
+
+@local_only
+def test_an_upload_is_checked_kept_to_its_space_and_expires(app):
+    def status(path, body, admin=app.admin):
+        return admin.send("POST", f"/api/import/{path}", body).status
+
+    assert status("uploads", {"data": "", "size": 11 * 2**20}) == 413
+    assert status("uploads", {"data": "not base64!", "size": 3}) == 422
+    assert status("uploads", {"data": encoded(b"ab"), "size": 3}) == 422
+    assert app.stored() == {}
+    half = app.admin.post("/api/import/uploads", {"data": encoded(b"x" * 700_000), "size": 800_000})
+    assert "700000 of the file's 800000" in app.admin.send("POST", "/api/import/read", half).message
+
+    whole = {"upload_id": upload(app.admin, FILE)}
+    run = {"import_id": app.admin.post("/api/import/read", whole)["import_id"]}
+    assert (status("read", whole, app.admin_in("other")), status("run", run, app.admin_in("other"))) == (404, 404)
+    assert status("run", run | {"cursor": "made.up"}) == 400
+    app.clock.advance(3 * 3600)
+    assert (status("read", whole), status("run", run), app.stored()) == (404, 404, {})
+
+
+@local_only
+def test_an_unclear_file_is_read_again_with_options(app):
+    file = {"upload_id": upload(app.admin, "Topic;Ask;Say\nBills;Why?;Because.\n")}
+    refusal = app.admin.send("POST", "/api/import/read", file)
+    assert (refusal.status, refusal.json["error"]["code"]) == (422, "unknown_columns")
+    read = app.admin.post("/api/import/read", file | {"question_column": "ask", "answer_column": "3"})
+    assert (read["rows"], read["format"], read["encoding"]) == (1, "csv", "utf-8")
+    assert import_file(app.admin, json.dumps({"qna": []})) == []
+
+
+@local_only
+def test_nothing_is_imported_while_corrections_are_off(make_app):
+    app = make_app(corrections_enabled=False)
+    assert app.admin.send("POST", "/api/import", {"rows": [{"q": "A?", "a": "B."}]}).status == 403
+
+
+@local_only
+@pytest.mark.parametrize(
+    "route",
+    [
+        *("POST /api/import", "POST /api/import/uploads", "POST /api/import/read", "POST /api/import/run"),
+        *("GET /api/export", "GET /api/backup", "POST /api/restore"),
+    ],
+)
+def test_only_the_admin_moves_files(app, route):
+    assert app.visitor().send(*route.split()).status == 401
+    assert app.app_client().send(*route.split()).status == 403

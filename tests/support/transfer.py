@@ -1,0 +1,84 @@
+"""Moves files through the API as the console does, and makes workbooks."""
+
+import base64
+import io
+
+from openpyxl import Workbook
+
+from errata.transfer.options import PIECE_BYTES
+
+CONTENT = (
+    *("original_question", "correct_answer", "question_variants", "tags", "correct_answer_source"),
+    *("wrong_answer", "wrong_answer_sources", "counter_examples", "status"),
+)
+
+
+def encoded(data):
+    return base64.b64encode(data).decode()
+
+
+def upload(admin, data):
+    data, upload_id = data.encode() if isinstance(data, str) else data, None
+    for part, start in enumerate(range(0, len(data) or 1, PIECE_BYTES)):
+        body = {"data": encoded(data[start : start + PIECE_BYTES]), "part": part, "size": len(data)}
+        upload_id = admin.post("/api/import/uploads", body | {"upload_id": upload_id})["upload_id"]
+    return upload_id
+
+
+def import_file(admin, data, dry_run=False, **options):
+    """Every row's result."""
+    read = admin.post("/api/import/read", {"upload_id": upload(admin, data), **options})
+    results, cursor = [], None
+    while True:
+        step = admin.post("/api/import/run", {"import_id": read["import_id"], "dry_run": dry_run, "cursor": cursor})
+        results += step["rows"]
+        if not (cursor := step["next_cursor"]):
+            assert len(results) == read["rows"]
+            return results
+
+
+def outcomes(results):
+    return [result["outcome"] for result in results]
+
+
+def pieces(admin, path, **query):
+    page = admin.get(path, **query)
+    more = pieces(admin, path, **query | {"cursor": page["next_cursor"]}) if page["next_cursor"] else []
+    return [base64.b64decode(page["data"]), *more]
+
+
+def download(admin, path, **query):
+    return b"".join(pieces(admin, path, **query))
+
+
+def restore(admin, data, **options):
+    """The last response, be it an error."""
+    step = {"offset": 0, "cursor": None}
+    while True:
+        piece = encoded(data[step["offset"] : step["offset"] + PIECE_BYTES])
+        body = {"data": piece, "size": len(data), "cursor": step["cursor"], **options}
+        response = admin.send("POST", "/api/restore", body)
+        if response.status != 200 or not (step := response.json)["cursor"]:
+            return response
+
+
+def contents(admin):
+    """What people wrote in each correction, by id."""
+    return {item["id"]: {name: item[name] for name in CONTENT} for item in admin.items("/api/corrections")}
+
+
+def workbook(**sheets):
+    """A cell is a value, or a value and its number format."""
+    book = Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        sheet.sheet_state = "hidden" if title == "hidden" else "visible"
+        for number, row in enumerate(rows, 1):
+            for place, given in enumerate(row, 1):
+                cell = sheet.cell(number, place, given[0] if isinstance(given, tuple) else given)
+                if isinstance(given, tuple):
+                    cell.number_format = given[1]
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
