@@ -1,8 +1,10 @@
 """Read, decide, write: all or nothing, and run again if anything that was read has changed."""
 
 import random
+import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import TypeVar
 
 from errata.errors import Unavailable
@@ -16,6 +18,8 @@ from errata.telemetry import degradable
 
 T = TypeVar("T")
 _PATIENCE_SECONDS = 20
+# Threads that lost a race over one record take turns, instead of racing again.
+_TURNS = [threading.RLock() for _ in range(64)]
 
 
 class Transaction(Reader):
@@ -31,6 +35,11 @@ class Transaction(Reader):
             item = self._changes[key]
             return decode(kind, item) if item else None
         return super().get(kind, key)
+
+    @property
+    def subject(self) -> Key | None:
+        """The first key that it read."""
+        return next(iter(self._items), None)
 
     def put(self, record: Record) -> None:
         item = encode(record)
@@ -70,19 +79,23 @@ class Transaction(Reader):
 
 def transact(space: Space, work: Callable[[Transaction], T], *, durable: bool = True) -> T:
     """`work` may run several times, so it must act only through the transaction."""
-    give_up = time.monotonic() + _PATIENCE_SECONDS
-    pause = 0.002
-    while True:
-        began = time.monotonic()
-        transaction = Transaction(space)
-        result = work(transaction)
-        try:
-            transaction.commit(durable=durable)
-        except Stale:
-            if time.monotonic() > give_up:
-                raise Unavailable("Too many writers at once; nothing was written. Try again.", retry_after=1) from None
-            # Waiting in proportion to an attempt's cost thins a crowd out on slow and fast stores alike.
-            pause = min(max(2 * pause, time.monotonic() - began), 2.0)
-            time.sleep(random.uniform(0, pause))
-        else:
-            return result
+    pause, give_up = 0.0, None
+    with ExitStack() as turn:
+        while True:
+            began = time.monotonic()
+            transaction = Transaction(space)
+            result = work(transaction)
+            try:
+                transaction.commit(durable=durable)
+                return result
+            except Stale:
+                pass
+            if give_up is None:
+                turn.enter_context(_TURNS[hash(transaction.subject) % len(_TURNS)])
+                give_up = time.monotonic() + _PATIENCE_SECONDS
+            elif time.monotonic() > give_up:
+                raise Unavailable("Too many writers at once; nothing was written. Try again.", retry_after=1)
+            else:
+                # The rivals are in other processes. A pause that grows with an attempt's cost thins them out.
+                pause = min(max(2 * pause, time.monotonic() - began), 2.0)
+                time.sleep(random.uniform(0, pause))

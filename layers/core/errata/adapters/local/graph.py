@@ -3,11 +3,12 @@
 import threading
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from usearch.index import Index
 
 from errata.ports.models import Vector
+from errata.settings import silence_onnxruntime
 
 _EXACT_UP_TO = 2_000
 _LOAD_STEP = 2_000
@@ -60,5 +61,10 @@ class Graph:
             self.unsaved = 0
         partial.replace(self._snapshot)
 
-    def _empty(self) -> Index:
+    def _empty(self) -> Any:
+        # usearch's wheel exports a C++ runtime of its own, and importing onnxruntime after it crashes the process.
+        silence_onnxruntime()
+        import onnxruntime  # noqa: F401
+        from usearch.index import Index
+
         return Index(ndim=self._dimension, metric="ip", dtype="f32", expansion_add=128, expansion_search=128)
