@@ -126,7 +126,7 @@ class App:
     def __init__(self, settings, aws=None):
         """`settings` is a dict of Settings fields; `aws` is the AwsBackend, or None for the laptop's."""
         defaults = {"admin_token": ADMIN_TOKEN, "moderation": "open", "public_access": True, "rate_limit_per_minute": 0}
-        self.settings = defaults | {"matcher": "cosine"} | (aws.settings if aws else {}) | settings
+        self.settings = defaults | (aws.settings if aws else {}) | settings
         self.aws, self.clock, self.ports = aws, Clock(), None
         self.admin = Client(self, ADMIN_TOKEN)
         self.restart()
@@ -143,6 +143,7 @@ class App:
     def close(self):
         if self.ports:
             self.ports.close()
+            self.ports = None
 
     def visitor(self, address="127.0.0.1"):
         return Client(self, address=address)

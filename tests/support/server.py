@@ -73,8 +73,10 @@ class Server:
     def cli(self, *arguments):
         return run_errata(*arguments, url=self.url, admin_token=self.settings["admin_token"], data_dir=self.data)
 
-    def wait_for_index(self):
-        eventually(lambda: self.call("GET", "/api/corrections/stats?days=1")["stats"]["index_backlog"] == 0)
+    def wait_for_index(self, token=ADMIN_TOKEN):
+        eventually(
+            lambda: self.call("GET", "/api/corrections/stats?days=1", token=token)["stats"]["index_backlog"] == 0
+        )
 
 
 @pytest.fixture
@@ -84,7 +86,7 @@ def start_server(tmp_path):
     def start(*arguments, **settings):
         # An empty folder spares each test the embedding of the manual.
         (tmp_path / "no-docs").mkdir(exist_ok=True)
-        settings = {"docs_dir": tmp_path / "no-docs", "matcher": "cosine"} | settings
+        settings = {"docs_dir": tmp_path / "no-docs"} | settings
         servers.append(Server(tmp_path / f"server-{len(servers)}", arguments, settings))
         return servers[-1].start()
 
