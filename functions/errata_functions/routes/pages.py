@@ -1,5 +1,76 @@
 """The chat page, the console and their files."""
 
+import hashlib
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from aws_lambda_powertools.event_handler import Response
+
+from errata.errors import NotFound
+from errata_functions.http.call import Call
 from errata_functions.http.routes import Routes
 
 routes = Routes()
+WEB = Path(__file__).parents[1] / "web"
+_TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_POLICY = (
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self'",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    # With no policy allowed, the browser refuses innerHTML and its like altogether.
+    "require-trusted-types-for 'script'",
+    "trusted-types 'none'",
+)
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+}
+
+
+class _Site(NamedTuple):
+    files: dict[str, str]
+    release: str  # a hash of the files, so that browsers can keep them for good and never mix two deployments
+
+
+@routes.get("/", "open")
+def chat_page(call: Call) -> Response[str]:
+    """The chat page."""
+    return _page("chat.html")
+
+
+@routes.get("/admin", "open")
+def console_page(call: Call) -> Response[str]:
+    """The console. It holds no data until it is given the admin token."""
+    return _page("console.html")
+
+
+@routes.get("/static/{release}/{folder}/{name}", "open")
+def static_file(call: Call, release: str, folder: str, name: str) -> Response[str]:
+    """A script, style sheet or icon of the pages."""
+    site, path = _site(), f"{folder}/{name}"
+    if release != site.release or path not in site.files:
+        raise NotFound("No such file in this release; reload the page.")
+    return _response(path, site.files[path], "public, max-age=31536000, immutable")
+
+
+def _page(name: str) -> Response[str]:
+    site = _site()
+    return _response(name, site.files[name].replace("{release}", site.release), "no-cache")
+
+
+def _response(path: str, text: str, caching: str) -> Response[str]:
+    return Response(200, f"{_TYPES[Path(path).suffix]}; charset=utf-8", text, _HEADERS | {"Cache-Control": caching})
+
+
+@cache
+def _site() -> _Site:
+    paths = sorted(path for path in WEB.rglob("*") if path.suffix in _TYPES and not path.name.startswith("."))
+    files = {path.relative_to(WEB).as_posix(): path.read_text(encoding="utf-8") for path in paths}
+    return _Site(files, hashlib.sha256(repr(files).encode()).hexdigest()[:12])

@@ -1,0 +1,55 @@
+// The model's answers that are served again, with their votes.
+
+import { badge, button, toast } from "../common/controls.js";
+import { confirmed } from "../common/dialogs.js";
+import { h } from "../common/dom.js";
+import { date, plural, signed } from "../common/format.js";
+import { field } from "../common/forms.js";
+import { markdown } from "../common/markdown.js";
+import { sourceList } from "../common/sources.js";
+import { writeCorrection } from "./editor.js";
+import { fold, searchableList } from "./lists.js";
+import { emptyState, excerpt, facts, heading, meta, when, wordings } from "./parts.js";
+import { api } from "./session.js";
+import { votesOn } from "./votes.js";
+
+export function view({ q, flagged = "" }) {
+  const filters = [
+    field("Search", "q", { type: "search", value: q, placeholder: "Words in a question or answer" }),
+    field("Show", "flagged", { options: { "": "All", false: "Served", true: "Flagged" }, value: flagged }),
+  ];
+  const nothingYet = emptyState("No cached answers", "The model's answers to general questions are kept here for a while.");
+  return [
+    heading("Cached answers", "The model's answers, served again until they expire or votes flag them."),
+    searchableList("cache", filters, { path: "cache/entries", query: { q, flagged }, render: entry, nothingYet }),
+  ];
+}
+
+function entry(cached, remove) {
+  const { question, answer, sources, feedback_score: score } = cached;
+  const path = `cache/entries/${cached.id}`;
+  const leaving = (work, message) => async () => {
+    if (!(await work())) return;
+    toast(message);
+    remove();
+  };
+  const correct = () => writeCorrection({ original_question: question, wrong_answer: answer, wrong_answer_sources: sources });
+  const drop = () => confirmed("Delete this cached answer?", "The model will answer the question afresh.", "Delete", () => api.delete(path));
+  const badges = [
+    cached.trusted && badge("good", "Trusted"),
+    cached.flagged && badge("bad", "Flagged"),
+    badge("neutral", `Score ${signed(score)}`),
+  ];
+  const whole = () =>
+    h("div.stack.tight", markdown(answer), sourceList(sources), facts({ "Not the same question": wordings(cached.counter_examples) }), h("h3.caption", "Votes"), votesOn(path));
+  return [
+    h("div.titled", h("h2", { dir: "auto" }, question), h("div.row", badges)),
+    excerpt(answer),
+    fold("Full answer and votes", whole),
+    h(
+      "div.spread",
+      meta(`Served ${plural(cached.times_reused, "time")}`, ["Cached ", when(cached.created_at)], `Expires ${date(cached.expires_at)}`),
+      h("div.row", button("Write a correction", leaving(correct, "The correction is live."), { look: "small" }), button("Delete", leaving(drop, "Deleted."), { look: "small risky" })),
+    ),
+  ];
+}

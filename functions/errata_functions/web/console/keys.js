@@ -1,0 +1,49 @@
+// App keys.
+
+import { button, copyButton, notice, toast } from "../common/controls.js";
+import { confirmed, formDialog, openDialog } from "../common/dialogs.js";
+import { h } from "../common/dom.js";
+import { field } from "../common/forms.js";
+import { pagedList } from "./lists.js";
+import { emptyState, heading, meta, when } from "./parts.js";
+import { api, space } from "./session.js";
+import { SPACE_NAME } from "./spaces.js";
+
+export function view() {
+  const empty = () => emptyState("No keys yet", "An app needs a key to ask and give feedback for its own users.");
+  const list = pagedList({ path: "api/keys", query: { space: null }, render: entry, empty });
+
+  async function create() {
+    const fields = [
+      field("Name", "name", { required: true, hint: "What will use it, such as Help centre." }),
+      field("Space", "space", { ...SPACE_NAME, value: space.get() }),
+    ];
+    const made = await formDialog("New key", { fields, action: "Create key", size: "narrow", submit: (values) => api.post("api/keys", values) });
+    if (!made) return;
+    list.reload();
+    await openDialog("Your new key", (close) => secret(made.key, close));
+  }
+  return [
+    heading("Keys", "The keys of every space. A key lets an app use one space, and nothing of this console.", button("New key", create, { look: "primary", symbol: "plus" })),
+    list.element,
+  ];
+}
+
+function secret(key, close) {
+  return h(
+    "div.stack",
+    notice("warn", "Copy it now. Errata keeps only its hash, and cannot show it again."),
+    field("Key", "key", { value: key, readonly: true, onfocus: (event) => event.target.select() }),
+    h("div.buttons", copyButton(key), button("Done", () => close(), { look: "primary" })),
+  );
+}
+
+function entry({ id, name, space: bound, created_at }, remove) {
+  async function revoke() {
+    if (!(await confirmed("Revoke this key?", `Whatever uses “${name}” will be refused from now on.`, "Revoke", () => api.delete(`api/keys/${id}`)))) return;
+    toast("Revoked.");
+    remove();
+  }
+  const about = h("div", h("h2", { dir: "auto" }, name), meta(`Space ${bound}`, ["Made ", when(created_at)], h("code", id)));
+  return h("div.titled", about, button("Revoke", revoke, { look: "small risky", "aria-description": name }));
+}

@@ -1,0 +1,112 @@
+// The console's frame: signing in, the menu, and which view the address names.
+
+import { button, failure, loading, notice } from "../common/controls.js";
+import { fill, focusOn, h } from "../common/dom.js";
+import { icon } from "../common/icons.js";
+import { api, brand, signInPage, token } from "./session.js";
+import { spacePicker } from "./spaces.js";
+
+// #/name?a=b shows name.js, whose `view({a: "b"})` gives the page. A view is fetched when it is first opened.
+const MENU = [
+  ["overview", "Overview", "chart"],
+  ["review", "Review queue", "inbox"],
+  ["down-voted", "Down-voted", "down"],
+  ["corrections", "Corrections", "shield"],
+  ["cache", "Cached answers", "clock"],
+  ["memos", "Memos", "note"],
+  ["try", "Try a question", "search"],
+  ["transfer", "Import and export", "swap"],
+  ["keys", "Keys", "key"],
+  ["upkeep", "Upkeep", "sliders"],
+];
+const INSIDE = new Map([["correction", "corrections"]]);
+const COUNTED = 50;
+
+const app = document.getElementById("app");
+const waiting = h("span.count");
+const links = new Map(MENU.map(([name, label, symbol]) => [name, h("a", { href: `#/${name}` }, icon(symbol), label)]));
+links.get("review").append(waiting);
+let main;
+let visits = 0;
+
+function start(explanation) {
+  if (!token.get()) {
+    main = null;
+    document.title = "Sign in · Errata";
+    fill(app, signInPage(explanation, start)).querySelector("input").focus();
+    return;
+  }
+  main = h("main");
+  const skip = button("Skip to content", () => focusOn(main), { look: "skip" });
+  fill(app, h("div.frame", sidebar(skip), main));
+  show();
+}
+
+function sidebar(skip) {
+  const toggle = button("Menu", () => setMenu(toggle.ariaExpanded !== "true"), { look: "menu-toggle", "aria-expanded": "false" });
+  const leave = h("div.leave.row", h("a.button.quiet.small", { href: "./" }, "Chat page"), button("Sign out", signOut, { look: "quiet small" }));
+  const menu = h("nav", { "aria-label": "Console", onclick: () => setMenu(false) }, [...links.values()]);
+  return h("header.sidebar", skip, h("div.spread", brand(), toggle), h("div.menu", spacePicker(changeSpace), menu, leave));
+}
+
+function setMenu(open) {
+  app.querySelector(".menu-toggle").setAttribute("aria-expanded", open);
+}
+
+function changeSpace() {
+  // One entry's page means nothing in another space.
+  history.replaceState(null, "", `#/${INSIDE.get(address().name) ?? address().name}`);
+  show({ focus: false });
+}
+
+function signOut(explanation) {
+  token.set(null);
+  start(explanation);
+}
+
+function address() {
+  const [, name, query] = location.hash.match(/^#\/([\w-]+)(?:\?(.*))?$/) ?? [];
+  const known = links.has(name) || INSIDE.has(name);
+  return { name: known ? name : "overview", parameters: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+async function show({ focus = true } = {}) {
+  if (!main) return;
+  const visit = ++visits;
+  const { name, parameters } = address();
+  const section = INSIDE.get(name) ?? name;
+  for (const [other, link] of links) link.ariaCurrent = other === section ? "page" : null;
+  document.title = `${MENU.find(([other]) => other === section)[1]} · Errata`;
+  fill(main, loading());
+  countWaiting();
+  const page = await load(name, parameters);
+  if (visit !== visits || !main) return;
+  fill(main, page);
+  scrollTo(0, 0);
+  if (focus) focusOn(main.querySelector("h1"), { preventScroll: true });
+}
+
+async function load(name, parameters) {
+  const problem = (error, retry) => [h("h1", "This page could not be shown"), failure(error, retry)];
+  const module = await import(`./${name}.js`).catch(() => null);
+  if (!module) return problem(new Error("Errata was updated or cannot be reached."), () => location.reload());
+  try {
+    return await module.view(parameters);
+  } catch (error) {
+    return problem(error, show);
+  }
+}
+
+let counts = 0;
+
+async function countWaiting() {
+  const count = ++counts;
+  const page = await api.get("api/review", { limit: COUNTED }).catch(() => null);
+  if (count === counts) fill(waiting, page?.items.length > 0 && `${page.items.length}${page.next_cursor ? "+" : ""}`);
+}
+
+addEventListener("hashchange", () => show());
+addEventListener("refresh", () => show());
+addEventListener("reviewed", countWaiting);
+addEventListener("unauthorized", () => main && signOut(notice("warn", "The admin token is no longer accepted.")));
+start();

@@ -1,0 +1,83 @@
+// Up-voted answers that the model can recall as examples.
+
+import { badge, button, chips, notice, toast } from "../common/controls.js";
+import { confirmed, formDialog } from "../common/dialogs.js";
+import { fill, focusOn, h } from "../common/dom.js";
+import { plural } from "../common/format.js";
+import { field } from "../common/forms.js";
+import { memoContent } from "../common/memo.js";
+import { tagsField, tagsOf } from "./editor.js";
+import { fold, searchableList } from "./lists.js";
+import { emptyState, excerpt, heading, meta, when } from "./parts.js";
+import { api } from "./session.js";
+
+const STATUSES = {
+  completed: ["good", "Ready"],
+  pending: ["neutral", "Pending"],
+  processing: ["info", "Processing"],
+  failed: ["bad", "Failed"],
+  cancelled: ["neutral", "Cancelled"],
+};
+
+export function view({ q, status = "", tag }) {
+  const options = { "": "All but cancelled", ...Object.fromEntries(Object.entries(STATUSES).map(([name, [, label]]) => [name, label])) };
+  const filters = [
+    field("Search", "q", { type: "search", value: q, placeholder: "Words in a prompt, memo or tag" }),
+    field("Status", "status", { options, value: status }),
+    field("Tag", "tag", { value: tag }),
+  ];
+  const nothingYet = emptyState("No memos yet", "When someone marks a model's answer as correct, it becomes a memo.");
+  return [
+    heading("Memos", "Up-voted answers that the model can recall as examples. They are never served as they are."),
+    searchableList("memos", filters, { path: "api/memos", query: { q, status, tag }, render: entry, nothingYet }),
+  ];
+}
+
+function entry(first, remove) {
+  const path = `api/memos/${first.id}`;
+  const element = h("div.stack.tight");
+
+  const changing = (change, message) => async () => {
+    const changed = await change();
+    if (!changed) return;
+    toast(message);
+    focusOn(show(changed));
+  };
+  async function drop() {
+    if (!(await confirmed("Delete this memo?", "The model will no longer recall it.", "Delete", () => api.delete(path)))) return;
+    toast("Deleted.");
+    dispatchEvent(new Event("reviewed"));
+    remove();
+  }
+  function show(memo) {
+    const status = memo.awaits_review ? badge("warn", "Waiting for review") : badge(...STATUSES[memo.status]);
+    const actions = [
+      memo.status === "failed" && button("Retry", changing(() => api.post(`${path}/retry`), "Queued again."), { look: "small" }),
+      memo.status !== "cancelled" && button("Edit", changing(() => edit(memo, path), "Saved."), { look: "small" }),
+      button("Delete", drop, { look: "small risky" }),
+    ];
+    const details = meta(`Recalled ${plural(memo.times_recalled, "time")}`, plural(memo.up_votes, "up-vote"), ["Made ", when(memo.created_at)]);
+    return fill(
+      element,
+      h("div.titled", h("h2", { dir: "auto" }, memo.prompt), status),
+      memo.error && notice("bad", memo.error),
+      excerpt(memo.text ?? memo.reasoning ?? memo.sql ?? memo.python ?? memo.chart ?? ""),
+      fold("Full memo", () => memoContent(memo)),
+      h("div.spread", h("div.row", details, chips(memo.tags)), h("div.row", actions)),
+    );
+  }
+  return show(first);
+}
+
+function edit(memo, path) {
+  const content = memo.text ?? memo.content.replace(/^<memo>\n|\n<\/memo>$/g, "");
+  const fields = [
+    field("Prompt", "prompt", { value: memo.prompt, rows: 2, required: true }),
+    field("Content", "content", { value: content, rows: 10, required: true, hint: "Plain text, or <reasoning>, <sql>, <chart> and <python> elements." }),
+    tagsField(memo.tags),
+  ];
+  const ifChanged = (typed, before) => (typed === before ? undefined : typed);
+  const submit = (values) =>
+    api.patch(path, { prompt: ifChanged(values.prompt, memo.prompt), content: ifChanged(values.content, content), tags: tagsOf(values.tags, memo.tags) });
+  return formDialog("Edit memo", { fields, action: "Save", submit });
+}
