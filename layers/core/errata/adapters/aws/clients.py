@@ -12,6 +12,7 @@ from errata.errors import StartupError, Unavailable
 
 AWS_ERRORS = (BotoCoreError, ClientError)
 CONNECTIONS = 32
+READ_SECONDS = 3
 
 _building = threading.RLock()  # a session is not thread-safe; its clients are
 
@@ -26,7 +27,7 @@ def _session() -> Any:
 def client(service: str, *, attempts: int = 2) -> Any:
     config = Config(
         connect_timeout=1,
-        read_timeout=3,
+        read_timeout=READ_SECONDS,
         retries={"mode": "standard", "total_max_attempts": attempts},
         max_pool_connections=CONNECTIONS,
         tcp_keepalive=True,
