@@ -154,7 +154,7 @@ def test_what_stored_text_cannot_satisfy_goes_to_the_model_untouched_and_is_not_
 
 @pytest.mark.parametrize("dimension", [1_024, 1_536])
 def test_a_remote_embedder_of_any_size_matches_through_the_index(make_app, upstream, dimension):
-    app = make_app(**upstream.embedder_settings(dimension), match_threshold=0.85)
+    app = make_app(**upstream.embedder_settings(dimension), matcher="cosine", match_threshold=0.85)
     app.admin.correct(QUESTION, "Hold the button.")
     app.drain()
     answer = app.visitor().lookup(REWORDED)

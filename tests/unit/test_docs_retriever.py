@@ -8,6 +8,7 @@ from errata.adapters.models.docs import DocsRetriever
 from errata.adapters.models.quoting import QuotingModel
 from errata.errors import StartupError, Unavailable
 from errata.ports.models import ModelRequest
+from tests.support.app import shared_minilm
 from tests.support.labelled import DATA, labelled
 from tests.support.upstream import bag_of_words
 
@@ -49,8 +50,8 @@ def best(retriever, question):
     return next((passage.source for passage in retriever.retrieve(question)), "nothing")
 
 
-def test_questions_find_their_passage_and_others_find_nothing(folder, minilm):
-    retriever = opened(folder, minilm)
+def test_questions_find_their_passage_and_others_find_nothing(folder):
+    retriever = opened(folder, shared_minilm())
     questions = [(source, text) for source, texts in labelled("speaker_questions.txt").items() for text in texts]
     assert len([text for source, text in questions if best(retriever, text) != source]) <= 2
 

@@ -106,8 +106,8 @@ def test_a_rewrite_that_leans_answers_drops_or_invents_is_refused(question, repl
     assert accepted(question, reply) is None
 
 
-def test_the_model_may_say_that_a_doubtful_question_stands_alone():
-    assert accepted("Who invented the telephone?", "Who invented the telephone") == "Who invented the telephone?"
+def test_a_question_that_is_only_repeated_is_refused():
+    assert accepted("Is the limit per person?", "Is the limit per person?") is None
 
 
 def test_the_rewrite_prompt_holds_recent_turns_and_no_instructions_of_the_apps():
