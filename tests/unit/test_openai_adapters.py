@@ -145,9 +145,11 @@ def test_a_key_that_cannot_be_sent_stops_start_up(upstream):
         models.model(Settings(**upstream.settings, upstream_api_key="one\ntwo"))
 
 
-def test_a_key_is_read_from_its_secret(upstream, monkeypatch):
-    monkeypatch.setattr("errata.wiring.aws.read_secret", {"the-secret": f"{KEY}\n"}.get)
+def test_a_key_is_read_from_its_secret_even_once_rotated(upstream, monkeypatch):
+    secrets = {"the-secret": "the old key"}
+    monkeypatch.setattr("errata.wiring.aws.read_secret", secrets.get)
     chat = models.model(Settings(**upstream.settings, upstream_api_key_secret="the-secret"))
+    secrets["the-secret"] = KEY
     chat.complete(ModelRequest(MESSAGES, time.monotonic() + 20))
     assert upstream.requests[0].headers["authorization"] == f"Bearer {KEY}"
 
@@ -199,7 +201,7 @@ def test_a_failed_embedding_is_unavailable_and_not_remembered(upstream, reply, w
 
 def test_after_a_timeout_the_next_caller_does_not_wait(upstream):
     upstream.default_embedding = silence()
-    embedder = RemoteEmbedder("m", 3, OpenAIEmbeddings(OpenAIServer(upstream.url, None), "m", 3), timeout=0.2)
+    embedder = RemoteEmbedder("m", 3, OpenAIEmbeddings(OpenAIServer(upstream.url, lambda: None), "m", 3), timeout=0.2)
     for text in ("one", "two"):
         with pytest.raises(Unavailable, match="in time"):
             embedder.embed(text)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from errata.errors import StartupError
 from errata.ports.models import Embedder, Model, Retriever
 from errata.settings import Settings
+from errata.wiring import aws
 
 # Repeats adapters.models.minilm, which cannot be imported without numpy.
 _MINILM = ("all-MiniLM-L6-v2-int8", 384)
@@ -75,9 +76,5 @@ def retriever(settings: Settings, embedder: Callable[[], Embedder]) -> Retriever
     return None
 
 
-def _key(given: str | None, secret_id: str | None) -> str | None:
-    if given or not secret_id:
-        return given
-    from errata.wiring.aws import read_secret
-
-    return read_secret(secret_id).strip()
+def _key(given: str | None, secret_id: str | None) -> Callable[[], str | None]:
+    return lambda: given if given or not secret_id else aws.read_secret(secret_id)

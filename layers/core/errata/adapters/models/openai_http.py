@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -18,17 +18,14 @@ _LONGEST_WAIT = 86_400
 
 
 class OpenAIServer:
-    def __init__(self, url: str, api_key: str | None) -> None:
-        if api_key and not (api_key.isascii() and api_key.isprintable()):
-            raise StartupError("The API key for a model holds a character that cannot be sent in a header.")
+    def __init__(self, url: str, api_key: Callable[[], str | None]) -> None:
+        """`api_key` is asked for each request, so a rotated one is picked up."""
         base, _, self._query = url.partition("?")
         base = base.rstrip("/").removesuffix("/chat/completions").removesuffix("/embeddings")
         self._base = base if base.count("/") > 2 else f"{base}/v1"
         self._key = api_key
-        self._headers = {"Content-Type": "application/json", "Accept": "application/json", "User-Agent": "errata"}
-        if api_key:
-            self._headers["Authorization"] = f"Bearer {api_key}"
         self._pool = urllib3.PoolManager(maxsize=32, retries=False)
+        self._headers()  # a key that cannot be sent stops the start
 
     def post(self, path: str, body: Mapping[str, Any], deadline: float) -> dict[str, Any]:
         """Raises RemoteFailure, or TimeoutError."""
@@ -39,7 +36,7 @@ class OpenAIServer:
                 "POST",
                 url,
                 body=json.dumps(body).encode(),
-                headers=self._headers,
+                headers=self._headers(),
                 timeout=urllib3.Timeout(connect=min(left, _CONNECT_TIMEOUT), read=left),
                 redirect=False,
                 preload_content=False,
@@ -58,6 +55,14 @@ class OpenAIServer:
             raise self._failure(200, reply, data, response.headers)
         return reply
 
+    def _headers(self) -> dict[str, str]:
+        headers = {"Content-Type": "application/json", "Accept": "application/json", "User-Agent": "errata"}
+        if not (key := self._key()):
+            return headers
+        if not (key.isascii() and key.isprintable()):
+            raise StartupError("The API key for a model holds a character that cannot be sent in a header.")
+        return headers | {"Authorization": f"Bearer {key}"}
+
     def _failure(
         self, status: int, reply: dict[str, Any] | None, data: bytes, headers: Mapping[str, str]
     ) -> RemoteFailure:
@@ -65,9 +70,9 @@ class OpenAIServer:
         details = error if isinstance(error, dict) else {"message": error}
         plain = "" if data.lstrip().startswith(b"<") else data[:2_000].decode(errors="replace")
         message = str(details.get("message") or details.get("detail") or plain or "no details")
-        code = details.get("code")
+        code, key = details.get("code"), self._key()
         return RemoteFailure(
-            message.replace(self._key, "[key]") if self._key and len(self._key) >= 8 else message,
+            message.replace(key, "[key]") if key and len(key) >= 8 else message,
             status,
             code=code if isinstance(code, str) and re.fullmatch(r"[A-Za-z_.]{1,64}", code) else None,
             retry_after=_retry_after(headers),
