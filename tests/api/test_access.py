@@ -3,7 +3,7 @@ import re
 import pytest
 
 from errata_functions.catalog import all_routes
-from tests.support.app import Client, local_only
+from tests.support.app import Client
 
 QUESTION = "How do I reset a router to factory settings?"
 PARAPHRASE = "How can I reset a router to the factory settings?"
@@ -140,8 +140,7 @@ def test_its_own_and_allowed_origins_may_call_cookie_and_all(make_app):
     assert "SameSite=None; Secure" in response.headers["set-cookie"]
 
 
-@local_only
-def test_a_laptop_answers_only_to_its_own_names(make_app):
+def test_only_loopback_and_the_allowed_host_names_are_answered(make_app):
     app = make_app(allowed_hosts="errata.example")
     hosts = {"localhost:8787": 200, "[::1]:8787": 200, "Errata.example": 200, "evil.example:8787": 403, "[": 403}
     assert {host: app.admin.send("GET", "/health", headers={"host": host}).status for host in hosts} == hosts

@@ -62,14 +62,15 @@ def test_a_slow_request_blocks_no_other_and_none_sees_anothers_data(start_server
     assert [each.result() for each in waiting] == [f"About: What is topic {number}?" for number in range(40)]
 
 
-def test_the_log_is_json_without_tokens_or_questions_and_an_oversized_body_is_refused(start_server):
+def test_the_log_is_json_without_tokens_or_questions_and_oversized_or_rebound_requests_are_refused(start_server):
     server = start_server()
     server.call("POST", "/chat", {"question": "Is the zebra secret?"})
     assert server.send("POST", "/chat", {"question": "a" * 5_000_000}).status == 413
     assert server.send("HEAD", "/health").status == 200
+    assert server.http.request("GET", f"{server.url}/health", headers={"Host": "evil.example"}).status == 403
     log = server.log.read_text()
     lines = [json.loads(line) for line in log.splitlines() if line.startswith("{")]
-    assert [line["status"] for line in lines if line["message"] == "request"] == [200, 413, 200]
+    assert [line["status"] for line in lines if line["message"] == "request"] == [200, 413, 200, 403]
     assert "zebra" not in log
     assert ADMIN_TOKEN not in log
 

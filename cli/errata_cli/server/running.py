@@ -10,7 +10,7 @@ import uvicorn
 
 from errata.errors import StartupError, Unavailable
 from errata.jobs.rebuilding import ensure_index
-from errata.settings import Settings
+from errata.settings import Settings, is_loopback
 from errata.telemetry import log
 from errata.wiring import Wiring
 from errata.wiring.folders import data_dir
@@ -24,7 +24,10 @@ _SHUTDOWN_SECONDS = 30
 
 def serve(settings: Settings, announce: Callable[[str, Wiring], None]) -> None:
     """Run until interrupted. `announce` gets the URL once requests will be answered."""
-    settings = settings.model_copy(update={"docs_dir": _docs_dir(settings), "data_dir": data_dir(settings)})
+    # Naming any host turns the check of the Host header on, whichever back end this is.
+    hosts = (*settings.allowed_hosts, "localhost") if is_loopback(settings.host) else settings.allowed_hosts
+    here = {"docs_dir": _docs_dir(settings), "data_dir": data_dir(settings), "allowed_hosts": hosts}
+    settings = settings.model_copy(update=here)
     configure_logging(settings)
     with ExitStack() as cleanup:
         listener = cleanup.enter_context(_listen(settings.host, settings.port))

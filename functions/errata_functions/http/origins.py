@@ -9,8 +9,7 @@ from errata.settings import Settings, is_loopback
 
 def check_host(settings: Settings, headers: Mapping[str, str]) -> None:
     """A page can point its own name at 127.0.0.1 (DNS rebinding); the Host header gives it away."""
-    on_a_laptop = settings.backend == "local" and is_loopback(settings.host)
-    if not (on_a_laptop or settings.allowed_hosts):
+    if not settings.allowed_hosts:
         return
     try:
         host = urlsplit(f"//{headers.get('host', 'localhost')}").hostname or ""
