@@ -235,6 +235,17 @@ def test_lists_page_and_filter(app):
     assert numbers(status="pending") == []
 
 
+def test_deleting_what_a_filtered_list_returns_skips_nothing(app):
+    for number in range(5):
+        app.admin.correct(f"Question {number}?", "A.", tags=["old"])
+    page = {"next_cursor": ""}
+    while page["next_cursor"] is not None:
+        page = app.admin.get("/api/corrections", tag="old", limit=2, cursor=page["next_cursor"])
+        for item in page["items"]:
+            app.admin.delete(path(item))
+    assert app.admin.items("/api/corrections") == []
+
+
 def test_the_largest_texts_are_kept_whole(app):
     question, answer = "長" * 8_000, "答え " * 16_666
     app.admin.correct(question, answer, wrong_answer="誤" * 50_000)

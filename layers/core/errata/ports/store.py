@@ -78,12 +78,12 @@ class Store(Protocol):
     def query(
         self, partition: str, *, prefix: str = "", after: str | None = None, limit: int = 100, reverse: bool = False
     ) -> Page:
-        """One partition's items whose sort key starts with `prefix`, in order. Strongly consistent."""
+        """One partition's items whose sort key starts with `prefix`, past the sort key `after`. Strongly consistent."""
 
     def count(self, partition: str) -> int: ...
 
     def listed(self, name: str, *, after: str | None = None, limit: int = 100) -> Page:
-        """A list's items, highest `order` first. Membership may lag; the items themselves are current."""
+        """A list's items, highest `order` first, below the order `after`. Membership may lag; the items are current."""
 
     def scan(self, *, after: str | None = None, limit: int = 100) -> Page:
         """Every item, in no set order."""

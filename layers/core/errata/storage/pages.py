@@ -26,21 +26,17 @@ def listed(
     store: Store, kind: type[R], name: str, after: str | None, limit: int, keep: Callable[[R], bool] | None = None
 ) -> Records[R]:
     """Up to `limit` records that `keep` accepts. A search that runs out of time returns a place to go on from."""
-    # A place is the store's own, and how many items of the page from there were already seen.
-    seen, _, start = (after or "0:").partition(":")
-    skip, step = int(seen), _SEARCH_STEP if keep else limit
     give_up = time.monotonic() + _SEARCH_SECONDS
     found: list[R] = []
     while True:
-        page = store.listed(name, after=start or None, limit=step)
-        for place, item in enumerate(page.items[skip:], skip):
+        page = store.listed(name, after=after, limit=_SEARCH_STEP if keep else limit + 1)
+        for item in page.items:
             record = decode(kind, item)
             if keep is None or keep(record):
                 if len(found) == limit:
-                    return Records(found, f"{place}:{start}")
+                    return Records(found, after)
                 found.append(record)
-        if page.after is None:
-            return Records(found, None)
-        skip, start = 0, page.after
-        if time.monotonic() > give_up:
-            return Records(found, f"0:{start}")
+            after = item.listing.order if item.listing else after
+        after = page.after
+        if after is None or time.monotonic() > give_up:
+            return Records(found, after)
