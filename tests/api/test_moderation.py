@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.app import DAY
+
 QUESTION = "How do I reset my router to factory settings?"
 PARAPHRASE = "How can I reset my router to the factory settings?"
 
@@ -94,6 +96,15 @@ def test_proposals_for_one_question_are_limited_and_go_with_it(reviewed):
     assert "limit of 20" in reviewed.visitor().send("POST", "/api/feedback/correct", body).message
     reviewed.admin.delete(path(made))
     assert queue(reviewed) == []
+
+
+def test_a_proposal_outlives_the_correction_that_it_would_replace(reviewed):
+    reviewed.admin.correct(QUESTION, "First.")
+    reviewed.clock.advance(364 * DAY)
+    reviewed.visitor().correct(QUESTION, "Second.")
+    reviewed.clock.advance(2 * DAY)
+    decide(reviewed, "approve")
+    assert (reviewed.admin.lookup(QUESTION)["answer"], queue(reviewed)) == ("Second.", [])
 
 
 def test_approving_a_variant_that_was_taken_meanwhile_is_a_conflict(reviewed):

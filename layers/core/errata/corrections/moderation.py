@@ -45,17 +45,39 @@ def decide(space: Space, correction_id: str, item_id: str | None, *, approve: bo
 
     def work(tx: Transaction) -> Correction:
         current = get_correction(tx, space.name, correction_id)
-        if item_id and item_id not in current.reviews:
+        keys = [ReviewItem.key_of(space.name, id) for id in current.reviews if item_id in (None, id)]
+        items = tx.unwatched().get_all(ReviewItem, keys)
+        if item := min(items, key=lambda item: item.kind != "correction", default=None):
+            return _settle(tx, current, item, approve)
+        if item_id:
             raise NotFound(f"Nothing with the id {item_id} waits for review on this correction.")
-        chosen = item_id or min(current.reviews, key=lambda id: current.reviews[id] != "correction", default=None)
-        if chosen is None:
-            return _decide_on_itself(tx, current, approve)
-        item = get_item(tx, space, chosen)
-        close_review(tx, current, item.id)
-        tx.put(current)
-        return _approve(tx, current, item) if approve else _reject(tx, current, item)
+        return _decide_on_itself(tx, current, approve)
 
     return transact(space, work)
+
+
+def decide_item(space: Space, item_id: str, *, approve: bool) -> None:
+    """Also for an item that has outlived its correction: a proposed answer can still go live."""
+
+    def work(tx: Transaction) -> None:
+        item = get_item(tx, space, item_id)
+        current = tx.get(Correction, Correction.key_of(space.name, item.target_id))
+        if current and item.id in current.reviews:
+            _settle(tx, current, item, approve)
+            return
+        tx.delete(item.key())
+        if approve and not item.content:
+            raise NotFound("The correction that this item is about has expired; reject the item to clear it.")
+        if approve and item.content:
+            publish(tx, current, item.content, item.supporters[0])
+
+    transact(space, work)
+
+
+def _settle(tx: Transaction, current: Correction, item: ReviewItem, approve: bool) -> Correction:
+    close_review(tx, current, item.id)
+    tx.put(current)
+    return _approve(tx, current, item) if approve else _reject(tx, current, item)
 
 
 def _approve(tx: Transaction, current: Correction, item: ReviewItem) -> Correction:
