@@ -33,7 +33,7 @@ _NAMES = {
 # These count only where no column has one of the names above.
 _VAGUE_NAMES = {QUESTION: "q query prompt", ANSWER: "a response reply completion chosen"}
 _SEVERAL_COLUMNS = ("question_variants", "wrong_answer_sources", "tags", "counter_examples", "bookkeeping")
-_NUMBERED = re.compile(r"(?:question|variant)\d+")
+_NUMBERED = re.compile(r"(?:question|variant)\d+")  # "question" sorts first, and the first is the question itself
 _CONTINUED = re.compile(r"(.+)continued\d+")
 
 
@@ -100,6 +100,9 @@ def match_columns(names: Sequence[str], options: Options) -> Columns:
             by_key[continued[1]].append(place)
         elif names[place].strip():
             columns.ignored.append(shown(names[place].strip(), 40))
+    columns.fields.get("numbered", []).sort(
+        key=lambda places: (keys[places[0]][0], len(keys[places[0]]), keys[places[0]])
+    )
     return columns
 
 

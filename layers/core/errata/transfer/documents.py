@@ -7,15 +7,16 @@ from contextlib import suppress
 from typing import Any
 
 from errata.errors import Invalid
-from errata.transfer.columns import HOW_TO_NAME, Columns, match_columns
+from errata.transfer.columns import HOW_TO_NAME, Columns, folded, match_columns
 from errata.transfer.fields import row_of
 from errata.transfer.options import Options, unknown_columns, unreadable
 from errata.transfer.rows import Place, Row, shown
 from errata.transfer.tables import column_notes
 
 # A number stays as it was typed: 1.50 is not 1.5.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
 _BETWEEN_ITEMS = re.compile(r"[\s,\ufeff]*")
+_COMMENT_LINE = re.compile(r"^[ \t]*+(?://|#)[^\r\n]*", re.MULTILINE)
 _LINE = re.compile(r"([^\r\n]*)(?:\r*\n|\r|\Z)")
 _LINE_END = re.compile(r"\r*\n|\r")
 _OBJECT_ON_A_LINE = re.compile(r"(?:\A|[\r\n]) ?\{[^\r\n]*\}[ \t,]*(?![^\r\n])")
@@ -23,11 +24,12 @@ Item = tuple[int, Any]  # a line, and the value that starts there or the Invalid
 
 
 def looks_like_json(text: str) -> bool:
-    return bool(re.match(r'\s*(?:\{\s*["}\']|\[\s*(?:[{\]"\[]|\Z))', text))
+    return bool(re.match(r'\s*(?:(?://|#)[^\r\n]*+\s*+)*+(?:\{\s*["}\']|\[\s*(?:[{\]"\[]|\Z))', text))
 
 
 def read_json(text: str, options: Options, notes: list[str]) -> Iterator[Row]:
-    return read_objects(_items(text), options, notes)
+    # JSON strings hold no line breaks, so a line that starts this way is no part of one.
+    return read_objects(_items(_COMMENT_LINE.sub("", text)), options, notes)
 
 
 def read_objects(items: Iterable[Item], options: Options, notes: list[str]) -> Iterator[Row]:
@@ -138,7 +140,7 @@ def _flattened(item: Any) -> dict[str, Any]:
 def _exchange(messages: list[Any]) -> dict[str, Any]:
     if not all(isinstance(message, dict) for message in messages):
         raise Invalid("messages: each must be an object with a role and a content.")
-    turns = [(str(message.get("role")).lower(), message.get("content")) for message in messages]
+    turns = [(folded(str(message.get("role"))), message.get("content")) for message in messages]
     turns = [turn for turn in turns if turn[0] not in ("system", "developer")]
     # A later answer in a conversation may depend on the turns before it.
     if [role for role, _ in turns] != ["user", "assistant"]:

@@ -1,5 +1,6 @@
 """Reads a file of corrections. Its content tells its format, whatever it is called."""
 
+import re
 import time
 from dataclasses import dataclass
 
@@ -39,6 +40,7 @@ def read_file(data: bytes, options: Options, allowance: Allowance) -> Reading:
         format, encoding, found = "xlsx", None, read_workbook(data, options, allowance, notes)
     else:
         text, encoding = decode(data, options.encoding, notes)
+        text = _without_fence(text)
         if looks_like_json(text):
             format, found = "json", read_json(text, options, notes)
         else:
@@ -47,7 +49,17 @@ def read_file(data: bytes, options: Options, allowance: Allowance) -> Reading:
     for row in found:
         rows.append(row)
         allowance.check_progress(len(rows), began)
+    if not rows:
+        notes.append("The file has no rows.")
     return Reading(format, encoding, reconciled(rows), notes)
+
+
+def _without_fence(text: str) -> str:
+    """What is copied from an assistant often comes in a Markdown code block. Its lines keep their numbers."""
+    opening = re.match(r"(\s*)```\w*[ \t]*(?=[\r\n])", text)
+    if opening and text.rstrip().endswith(("\n```", "\r```")):
+        return opening[1] + text.rstrip()[opening.end() : -3]
+    return text
 
 
 def _refuse_other_formats(data: bytes) -> None:
