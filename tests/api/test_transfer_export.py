@@ -104,6 +104,15 @@ def test_training_data_has_every_wording_of_live_corrections_only(make_app):
     assert [row["correct_answer"] for row in lines(download(app.admin, "/api/export", status="pending"))] == ["Spam."]
 
 
+@local_only
+def test_training_data_for_the_largest_correction_fits_a_reply(app):
+    variants = [f"Wording {number}" for number in range(50)]
+    app.admin.correct("Long?", "語" * 50_000, wrong_answer="誤" * 50_000, question_variants=variants)
+    reply = app.admin.send("GET", "/api/export", format="pairs")
+    assert reply.json["rows"] > 1
+    assert len(reply.body) < 6_000_000
+
+
 @FORMATS
 def test_a_large_export_comes_in_pieces_that_miss_nothing(app, monkeypatch, format):
     monkeypatch.setattr(exporting, "_PIECE_BYTES", 1)

@@ -34,8 +34,13 @@ def read_delimited(text: str, options: Options, notes: list[str]) -> Iterator[Ro
 
 def split(text: str, delimiter: str) -> Iterator[Line]:
     plain = re.compile(f"[^{re.escape(delimiter)}\r\n]*")
+    # Excel can save a million empty rows, too many to split one by one.
+    empty_rows = re.compile(f"[ {re.escape(delimiter)}\r\n]*\n")
     at, number = 0, 1
     while at < len(text):
+        if skipped := _matched(empty_rows, text, at):
+            at, number = at + len(skipped), number + skipped.count("\n")
+            continue
         start, cells, faults = at, list[str](), {}
         while True:
             quoted = _QUOTED.match(text, at)

@@ -37,8 +37,12 @@ class Draft(Transaction):
         self._items |= other._items
         self._changes |= other._changes
         self._jobs |= other._jobs
-        self._increments = summed([*self._increments, *other._increments])
+        self._increments += other._increments
         return True
+
+    def commit(self, *, durable: bool = True) -> None:
+        self._increments = summed(self._increments)
+        super().commit(durable=durable)
 
 
 def summed(increments: Sequence[Counter]) -> list[Counter]:

@@ -104,7 +104,8 @@ def _put_in_service(tx: Transaction, current: Correction | None, entry: Entry) -
         raise Conflict(f"This answer was {current.status} here; approve it in review, or give another answer.")
     offered = entry.content()
     examples = [*(current.counter_examples if current else []), *entry.counter_examples]
-    saved = save_version(tx, current, merged(current, offered), ADMIN.id, counter_examples=examples)
+    content = merged(current, offered) if current else offered
+    saved = save_version(tx, current, content, ADMIN.id, counter_examples=examples)
     if saved is current:
         return "unchanged"
     if saved.reviews:

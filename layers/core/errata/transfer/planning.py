@@ -43,7 +43,9 @@ def _settled(row: Offer, firsts: dict[str, Offer], owners: dict[str, Offer]) -> 
         entry = row.entry if first is row else _combined(first, row.entry)
         _check_bulk(entry)
         # What is only proposed, or rejected, has no claim to its wordings.
-        claims = {question_id(text): text for text in entry.wordings} if entry.status in ("live", "flagged") else {}
+        claims = {}
+        if entry.status in ("live", "flagged"):
+            claims = {own_id: question} | {question_id(text): text for text in entry.question_variants}
         for wording_id, wording in claims.items():
             if (owner := owners.get(wording_id, first)) is not first:
                 raise Invalid(f'"{shown(wording)}" is already a question or variant on {owner.where}.')

@@ -16,19 +16,31 @@ COLUMNS = (
     *("wrong_answer", "wrong_answer_sources", "counter_examples", "status"),
     *("corrected_by", "corrected_at", "times_reused", "id"),
 )
+_EXAMPLES_BYTES = 2_000_000
 
 
 def write_text(format: Format, rows: Sequence[Exported], *, first: bool) -> bytes:
     if format == "csv":
         return _csv(rows, first)
-    shape = {"finetune": _chats, "pairs": _pairs}.get(format)
-    return "".join(map(_json_line, (value for row in rows for value in shape(row)) if shape else rows)).encode()
+    if shape := {"finetune": _chats, "pairs": _pairs}.get(format):
+        return b"".join(_examples(shape(row)) for row in rows)
+    return b"".join(map(_json_line, rows))
 
 
-def _json_line(value: Any) -> str:
-    line = json.dumps(value, ensure_ascii=False)
+def _examples(values: Iterable[Any]) -> bytes:
+    """Each wording repeats the answer, so fifty variants of a very long one would not fit a reply."""
+    lines = b""
+    for line in map(_json_line, values):
+        if lines and len(lines) + len(line) > _EXAMPLES_BYTES:
+            break
+        lines += line
+    return lines
+
+
+def _json_line(value: Any) -> bytes:
+    line = json.dumps(value, ensure_ascii=False) + "\n"
     # Legal in JSON, but many tools take them for the end of a line.
-    return line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"
+    return line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085").encode()
 
 
 def cell_text(row: Exported, column: str) -> str:
