@@ -31,6 +31,7 @@ class Generated:
     reply: ModelReply
     sources: list[str]
     memos: "Sequence[Scored]" = ()
+    interrupted: bool = False  # the model still wanted a memo when its rounds ran out
 
 
 def stand_alone(space: Space, ask: Ask, question: str, deadline: float) -> str | None:
@@ -73,7 +74,7 @@ def generate(space: Space, ask: Ask, question: str | None, related: Sequence[Cor
     request = ModelRequest(messages, deadline, ask.model, ask.parameters, passages)
     reply = dialogue.run(request, rounds, ask.messages) if space.ports.model.generates else call_model(space, request)
     sources = [passage.source for passage in passages] if reply.sources is None else reply.sources
-    return Generated(reply, list(dict.fromkeys(sources)), dialogue.shown)
+    return Generated(reply, list(dict.fromkeys(sources)), dialogue.shown, dialogue.interrupted)
 
 
 def call_model(space: Space, request: ModelRequest) -> ModelReply:

@@ -16,7 +16,6 @@ from errata.corrections.records import KIND as CORRECTION
 from errata.corrections.records import Correction
 from errata.ports import Space
 from errata.ports.counters import Counter
-from errata.ports.models import ModelReply
 from errata.stats import counting
 from errata.storage.records import new_token
 from errata.storage.transactions import Transaction, transact
@@ -83,17 +82,17 @@ def _cacheable(space: Space, exchange: Exchange) -> bool:
         return False
     from errata.eligibility import why_not_cacheable  # its patterns take time to compile, and a hit needs none
 
-    reply = exchange.generated.reply
     return (
-        _is_whole(reply)
+        _is_whole(exchange.generated)
         and not has_earlier_turns(exchange.ask.messages)
-        and why_not_cacheable(exchange.question, reply.text) is None
+        and why_not_cacheable(exchange.question, exchange.generated.reply.text) is None
     )
 
 
-def _is_whole(reply: ModelReply) -> bool:
+def _is_whole(generated: Generated) -> bool:
+    reply = generated.reply
     fits = 0 < len(reply.text.strip()) <= len(reply.text) <= limits.ANSWER_CHARS
-    return fits and reply.found and reply.finish_reason == "stop"
+    return fits and reply.found and reply.finish_reason == "stop" and not generated.interrupted
 
 
 def _write(tx: Transaction, exchange: Exchange, answer: Answer, cacheable: bool) -> None:
@@ -118,7 +117,7 @@ def _write(tx: Transaction, exchange: Exchange, answer: Answer, cacheable: bool)
         related_ids=[related.correction_id for related in answer.related],
         prompt=prompt_of(messages) if generated and not exchange.question else None,
         earlier_answer_ids=earlier_answer_ids(messages),
-        whole=not generated or _is_whole(generated.reply),
+        whole=not generated or _is_whole(generated),
     )
     tx.put(record)
     if answer.source != "model" or not (entry_id := answer.cache_entry_id):

@@ -36,6 +36,7 @@ class Dialogue:
         self._space = space
         self._call_model = call_model
         self._shown: dict[str, Scored] = {}
+        self.interrupted = False
 
     @property
     def shown(self) -> list[Scored]:
@@ -67,6 +68,7 @@ class Dialogue:
             turns = [{"role": "assistant", "content": asking}, self._response(queries, last=not rounds)]
             request = replace(request, messages=[*request.messages, *turns])
         if queries:  # it still wanted a memo, so this may be no answer at all
+            self.interrupted = True
             mark_degraded("recall")
         count_recalls(self._space, self.shown)
         return replace(without_tags(reply), usage=usage)

@@ -27,8 +27,8 @@ def find(space: Space, query: str, top_k: int) -> list[Scored]:
     near, by_keyword = space.ports.index.search(Shelf(space.name, KIND), vector, " ".join(terms), _PARTS)
     reader = Reader(space.ports.store)
     memos = reader.get_all(Memo, [Memo.key_of(space.name, id) for id in _best(near) | _best(by_keyword)])
-    candidates = [Candidate(memo, _cosine(memo, near)) for memo in memos if memo.recallable]
-    ranked = rank(terms, candidates, space.settings.memo_threshold, space.now())
+    candidates = [Candidate(memo, _cosines(memo, near, by_keyword)) for memo in memos if memo.recallable]
+    ranked = rank(query, candidates, space.settings.memo_threshold, space.now())
     # A correction counts from the moment that it is made, though its job may still be in the queue.
     return list(islice((each for each in ranked if not is_corrected(space, reader, each.memo)), top_k))
 
@@ -43,8 +43,8 @@ def _best(hits: Sequence[Hit]) -> dict[str, None]:
     return dict.fromkeys(islice(dict.fromkeys(hit.id for hit in hits), _FROM_EACH_SEARCH))
 
 
-def _cosine(memo: Memo, near: Sequence[Hit]) -> float | None:
-    """Of its nearest part. One that only keywords found is no nearer than the last that k-NN gave."""
-    if not near or memo.status == "failed":
-        return None
-    return next((hit.score for hit in near if hit.id == memo.id), near[-1].score)
+def _cosines(memo: Memo, near: Sequence[Hit], by_keyword: Sequence[Hit]) -> dict[str, float | None]:
+    # A part that only keywords found is no nearer than the last that k-NN gave.
+    at_most = near[-1].score if near and memo.status != "failed" else None
+    bounded = {hit.label: at_most for hit in by_keyword if hit.id == memo.id}
+    return bounded | {hit.label: hit.score for hit in near if hit.id == memo.id}

@@ -1,58 +1,60 @@
-"""What the index holds for a memo: one part for the whole, and for a long one a part for each stretch."""
+"""What the index holds for a memo: one part for how it opens, and for a long one a part for each further stretch."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 from errata.memos.records import Memo
-from errata.memos.terms import terms_of
+from errata.memos.terms import code_as_words, terms_of
 from errata.ports.index import Part
 from errata.ports.models import Vector
 
-# About what the smallest embedder reads of SQL, which takes more tokens than prose.
-STRETCH_CHARS = 600
-_PROMPT_WEIGHT = 1.0
-_PROSE_WEIGHT = 0.5
-_CODE_WEIGHT = 1.0
+OPENING = "opening"
+# The smallest embedder reads about this much.
+_STRETCH_CHARS = 800
+
+
+class Stretch(NamedTuple):
+    prose: str = ""
+    code: str = ""
+    keywords_only: str = ""
+
+    def terms(self) -> list[str]:
+        return terms_of("\n".join(self))
+
+
+def stretches_of(memo: Memo) -> dict[str, Stretch]:
+    """By label."""
+    sql, other_code = memo.text_of("sql"), memo.text_of("python", "chart")
+    prose = _split(f"{memo.prompt} {memo.text_of('reasoning', 'text')}")
+    # Beside SQL, a chart or a script mostly says how to draw the result, which would blur what the memo is about.
+    code, aside = _split(sql or other_code), _split(other_code if sql else "")
+    further = [Stretch(prose=text) for text in prose[1:]] + [Stretch(code=text) for text in code[1:] + aside[1:]]
+    return {OPENING: Stretch(prose[0], code[0], aside[0])} | {str(at): each for at, each in enumerate(further)}
 
 
 def parts_of(memo: Memo, embed: Callable[[str], Vector] | None) -> list[Part]:
     """With no `embed`, they are found by keyword only."""
-    fields = _fields(memo)
-    openings = [(weight, text[:STRETCH_CHARS]) for weight, text in fields]
-    stretches = [each for _, text in fields if len(text) > STRETCH_CHARS for each in _stretches(text)]
-    parts = [Part("whole", embed and _blend(openings, embed), _keywords(" ".join(text for _, text in openings)))]
-    return parts + [Part(str(at), embed and embed(text), _keywords(text)) for at, text in enumerate(stretches)]
-
-
-def searchable_text(memo: Memo) -> str:
-    return "\n".join(text for _, text in _fields(memo))
-
-
-def _fields(memo: Memo) -> list[tuple[float, str]]:
-    # Beside SQL, a chart or a script mostly says how to draw its result.
-    sql, other_code = memo.text_of("sql"), memo.text_of("python", "chart")
-    fields = [
-        (_PROMPT_WEIGHT, memo.prompt),
-        (_PROSE_WEIGHT, memo.text_of("reasoning", "text")),
-        (_CODE_WEIGHT, sql),
-        (0.0 if sql else _CODE_WEIGHT, other_code),
+    return [
+        Part(label, _vector(stretch, embed) if embed else None, " ".join(stretch.terms()))
+        for label, stretch in stretches_of(memo).items()
     ]
-    return [(weight, " ".join(text.split())) for weight, text in fields if text.strip()]
 
 
-def _blend(fields: list[tuple[float, str]], embed: Callable[[str], Vector]) -> Vector:
-    first, *others = (embed(text) * weight for weight, text in fields if weight)
+def _vector(stretch: Stretch, embed: Callable[[str], Vector]) -> Vector:
+    """The code weighs as much as the prompt and the reasoning together."""
+    first, *others = map(embed, filter(None, [stretch.prose, code_as_words(stretch.code) or stretch.code]))
     total = sum(others, first)
-    unit: Vector = total / float(total @ total) ** 0.5
+    unit: Vector = total / math.sqrt(total @ total)
     return unit
 
 
-def _stretches(text: str) -> Iterator[str]:
-    while len(text) > STRETCH_CHARS:
-        cut = text.rfind(" ", STRETCH_CHARS // 2, STRETCH_CHARS) + 1 or STRETCH_CHARS
-        yield text[:cut]
-        text = text[cut:]
-    yield text
-
-
-def _keywords(text: str) -> str:
-    return " ".join(terms_of(text))
+def _split(text: str) -> list[str]:
+    """Into stretches of about equal length, between words where there are any."""
+    rest, stretches = " ".join(text.split()), []
+    while len(rest) > _STRETCH_CHARS:
+        size = math.ceil(len(rest) / math.ceil(len(rest) / _STRETCH_CHARS))
+        cut = rest.rfind(" ", size // 2, size) + 1 or size
+        stretches.append(rest[:cut])
+        rest = rest[cut:]
+    return [*stretches, rest]

@@ -1,23 +1,30 @@
-"""How relevant a memo is to a query, on a scale that is the same for every search engine."""
+"""How relevant a memo is to a query, on a scale that is the same for every search engine.
 
-from collections.abc import Sequence
+The weights and the floor were chosen on benchmarks/sets/memos-dev.json, with the default embedder.
+"""
+
+from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
-from errata.memos.parts import searchable_text
+from errata.memos.parts import stretches_of
 from errata.memos.records import Memo
 from errata.memos.rendering import shown
 from errata.memos.shapes import RecalledMemo
-from errata.memos.terms import terms_of
+from errata.memos.terms import names_in, terms_of
 
-DEFAULT_THRESHOLD = 0.45
-_KEYWORD_SHARE = 0.3
-_RECENCY_SHARE = 0.02
+DEFAULT_THRESHOLD = 0.43
+_KEYWORD_SHARE = 0.2
+# A part that has every word of the query passes the floor, whatever its vector says.
+_ALL_KEYWORDS = 0.45
+_ALL_KEYWORDS_AND_NO_VECTOR = 0.7
+_NAMES_BONUS = 0.15
+_RECENCY_SHARE = 0.03
 _HALF_LIFE_SECONDS = 90 * 86_400
 
 
 class Candidate(NamedTuple):
     memo: Memo
-    cosine: float | None  # None when the query or the memo has no vector
+    cosines: Mapping[str, float | None]  # by the label of each part that was found; None without a vector
 
 
 class Scored(NamedTuple):
@@ -28,15 +35,26 @@ class Scored(NamedTuple):
         return RecalledMemo(**dict(shown(self.memo)), score=round(self.score, 4))
 
 
-def rank(terms: Sequence[str], candidates: Sequence[Candidate], threshold: float | None, now: float) -> list[Scored]:
+def rank(query: str, candidates: Sequence[Candidate], threshold: float | None, now: float) -> list[Scored]:
     """Those that reach the floor, best first. Age decides between near equals, and keeps no memo out."""
     floor = DEFAULT_THRESHOLD if threshold is None else threshold
-    scored = []
-    for memo, cosine in candidates:
-        held = set(terms_of(searchable_text(memo)))
-        coverage = sum(term in held for term in terms) / (len(terms) or 1)
-        score = 0.8 * coverage if cosine is None else (1 - _KEYWORD_SHARE) * cosine + _KEYWORD_SHARE * coverage
-        if score >= floor:
+    terms, names, scored = set(terms_of(query)), names_in(query), []
+    for memo, cosines in candidates:
+        parts = [(cosines[label], set(each.terms())) for label, each in stretches_of(memo).items() if label in cosines]
+        scores = [_relevance(cosine, _share(terms, held), _share(names, held)) for cosine, held in parts]
+        if scores and max(scores) >= floor:
             freshness = 0.5 ** (max(0, now - memo.created_at) / _HALF_LIFE_SECONDS)
-            scored.append(Scored(memo, min(1.0, score) * (1 - _RECENCY_SHARE * (1 - freshness))))
+            scored.append(Scored(memo, max(scores) * (1 - _RECENCY_SHARE * (1 - freshness))))
     return sorted(scored, key=lambda each: -each.score)
+
+
+def _relevance(cosine: float | None, keywords: float, names: float) -> float:
+    if cosine is None:
+        score = _ALL_KEYWORDS_AND_NO_VECTOR * keywords
+    else:
+        score = max((1 - _KEYWORD_SHARE) * cosine + _KEYWORD_SHARE * keywords, _ALL_KEYWORDS * keywords**2)
+    return min(1.0, score + _NAMES_BONUS * names)
+
+
+def _share(wanted: Set[str], held: Set[str]) -> float:
+    return len(wanted & held) / (len(wanted) or 1)

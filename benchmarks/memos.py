@@ -1,0 +1,176 @@
+"""Recall of memos: how often it is right, how long it takes among 10,000, and the room that 100 take.
+
+    python -m benchmarks.memos [--set FILE] [quality] [size] [speed]
+
+With ERRATA_TEST_OPENSEARCH_URL, each is also measured with OpenSearch as the index. The store is SQLite either way.
+"""
+
+import argparse
+import json
+import logging
+import os
+import random
+import sqlite3
+import tempfile
+import time
+import uuid
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from tqdm import tqdm
+
+from benchmarks.workload import new_minilm, percentiles, timed
+from errata.adapters.aws.index import OpenSearchIndex, connect
+from errata.errors import Unavailable
+from errata.memos.extracting import extract
+from errata.memos.parts import parts_of
+from errata.memos.records import KIND, Memo
+from errata.ports.index import EntryRef, IndexEntry
+from errata.ports.store import Put
+from errata.storage.records import encode
+from tests.support import opensearch
+from tests.support.app import App
+
+SETS = Path(__file__).parent / "sets"
+MANY, FEW = 10_000, 100
+OTHERS = ("%#answer#%", "%#votes#%", "%#cache#%")
+
+
+@contextmanager
+def deployment(engine):
+    """The app, its folder, and the prefix of its OpenSearch index."""
+    with ExitStack() as stack:
+        folder, prefix = Path(stack.enter_context(tempfile.TemporaryDirectory())), f"bench-{uuid.uuid4().hex[:8]}"
+        app = stack.enter_context(closing(App({"data_dir": folder, "cache_enabled": False})))
+        vars(app.ports)["_minilm"] = minilm = new_minilm()
+        if engine == "OpenSearch":
+            stack.callback(opensearch.wipe, prefix)
+            client = connect(opensearch.node_url(), signed=False)
+            vars(app.ports)["index"] = OpenSearchIndex(client, prefix, minilm.name, minilm.dimension, time.time)
+        yield app, folder, prefix
+
+
+def up_vote(app, rows):
+    """Through the API and the indexer. Returns the set's id for each memo's."""
+    ids = {}
+    for row in rows:
+        answer = app.admin.post("/api/answers", {"question": row["prompt"], "answer": row["answer"]})
+        ids[app.admin.vote(answer, "up")["memo_id"]] = row["id"]
+    app.drain()
+    assert app.admin.stats()["index_backlog"] == 0
+    return ids
+
+
+def recall(app, text, degraded=()):
+    reply = app.admin.post("/api/memos/recall", {"query": text})
+    assert reply["degraded"] == list(degraded), reply
+    return next((memo["id"] for memo in reply["items"]), None)
+
+
+class NoEmbedder:
+    def embed(self, text):
+        raise Unavailable("Turned off for the benchmark.")
+
+
+def quality(engine, labelled):
+    with deployment(engine) as (app, _, _):
+        ids = up_vote(app, labelled["memos"])
+        print(f"{engine}: {len(ids.keys() - {None})} memos made of {len(labelled['memos'])} answers")
+        for name, degraded in (("hybrid", []), ("keywords alone", ["embedder"])):
+            if degraded:
+                vars(app.ports)["embedder"] = NoEmbedder()
+            found = [(row["expect"], recall(app, row["text"], degraded)) for row in labelled["queries"]]
+            related = [(expected, id) for expected, id in found if expected]
+            print(
+                f"  {name}: right memo first {share([bool(id) and ids[id] == expected for expected, id in related])},",
+                f"none returned {share([not id for _, id in related])};",
+                f"a memo for an unrelated query {share([bool(id) for expected, id in found if not expected])}",
+            )
+
+
+def share(outcomes):
+    return f"{sum(outcomes)}/{len(outcomes)} ({sum(outcomes) / len(outcomes):.1%})"
+
+
+def size(engine, labelled):
+    with deployment(engine) as (app, folder, prefix):
+        made = len(up_vote(app, labelled["memos"][:FEW]).keys() - {None})
+        app.close()
+        app.ports = None
+        store = (folder / "errata.sqlite").stat().st_size
+        with closing(sqlite3.connect(folder / "errata.sqlite")) as database:
+            # What remains is the memos, their holds and their links.
+            database.execute("DELETE FROM items WHERE partition LIKE ? OR partition LIKE ? OR partition LIKE ?", OTHERS)
+            database.commit()
+            database.execute("VACUUM")
+        own = (folder / "errata.sqlite").stat().st_size
+        if engine == "OpenSearch":
+            opensearch.request("POST", f"/{prefix}-*/_flush")
+            index = opensearch.request("GET", f"/{prefix}-*/_stats/store")[1]["_all"]["primaries"]["store"]
+            index = index["size_in_bytes"]
+        else:
+            index = sum(file.stat().st_size for file in (folder / "index").rglob("*") if file.is_file())
+        print(
+            f"{engine}: {made} memos take {own + index:,} bytes ({own:,} in the store, {index:,} in the index);",
+            f"{store + index:,} with the answers and votes that made them",
+        )
+
+
+def fill(app, rows):
+    """Each memo joins one row's prompt and reasoning to another's code, so few texts need embedding."""
+    works = [extract(row["answer"]) for row in rows]
+    pairs = random.Random(1).sample([(a, b) for a in range(len(rows)) for b in range(len(rows))], MANY)
+    app.ports.index.ensure()
+    for start in tqdm(range(0, MANY, 100), desc="storing", unit=" hundred", leave=False, disable=None):
+        memos = [
+            Memo(
+                space="default",
+                id=f"{a}-{b}",
+                life=f"{a}-{b}",
+                prompt=rows[a]["prompt"],
+                elements=[each for each in works[a] if each.kind in ("reasoning", "text")]
+                + [each for each in works[b] if each.kind not in ("reasoning", "text")],
+                origin="model",
+                question_ids=[f"{a}-{b}"],
+                status="completed",
+                created_by="admin",
+                created_at=time.time(),
+            )
+            for a, b in pairs[start : start + 100]
+        ]
+        app.ports.store.commit([Put(encode(memo)) for memo in memos], durable=False)
+        embed = app.ports.embedder.embed
+        assert not app.ports.index.replace(
+            [IndexEntry(EntryRef("default", KIND, memo.id), 1, parts_of(memo, embed)) for memo in memos]
+        )
+
+
+def speed(engine, labelled):
+    tuning = json.loads((SETS / "memos-dev.json").read_text())
+    with deployment(engine) as (app, _, _):
+        fill(app, labelled["memos"] + tuning["memos"])
+        for row in tuning["queries"] * (6 if engine == "OpenSearch" else 1):  # a JVM is slow until it is warm
+            recall(app, f"{row['text']}, please")
+        # Each query is asked once, so its embedding is in the time.
+        p50, p95 = percentiles([timed(recall, app, row["text"])[0] for row in labelled["queries"]])
+        load = f"load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores"
+        print(f"{engine}: among {MANY:,} memos p50 {p50:.1f} ms, p95 {p95:.1f} ms ({load})")
+
+
+def main():
+    logging.disable(logging.WARNING)  # each search without the embedder would log it
+    measures = {"quality": quality, "size": size, "speed": speed}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--set", type=Path, default=SETS / "memos.json")
+    parser.add_argument("measures", nargs="*", default=list(measures))
+    arguments = parser.parse_args()
+    if unknown := set(arguments.measures) - measures.keys():
+        parser.error(f"no such measure: {', '.join(unknown)}")
+    labelled = json.loads(arguments.set.read_text())
+    for name in arguments.measures:
+        for engine in ["Laptop", "OpenSearch"][: 2 if os.environ.get("ERRATA_TEST_OPENSEARCH_URL") else 1]:
+            measures[name](engine, labelled)
+
+
+if __name__ == "__main__":
+    main()
