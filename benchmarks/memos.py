@@ -76,6 +76,8 @@ def quality(engine, labelled):
     with deployment(engine) as (app, _, _):
         ids = up_vote(app, labelled["memos"])
         print(f"{engine}: {len(ids.keys() - {None})} memos made of {len(labelled['memos'])} answers")
+        if engine == "Laptop":
+            other_floors(app, ids, labelled["queries"])
         for name, degraded in (("hybrid", []), ("keywords alone", ["embedder"])):
             if degraded:
                 vars(app.ports)["embedder"] = NoEmbedder()
@@ -86,6 +88,16 @@ def quality(engine, labelled):
                 f"none returned {share([not id for _, id in related])};",
                 f"a memo for an unrelated query {share([bool(id) for expected, id in found if not expected])}",
             )
+
+
+def other_floors(app, ids, queries):
+    app.restart(memo_threshold=0)
+    best = [(row["expect"], app.admin.post("/api/memos/recall", {"query": row["text"]})["items"][0]) for row in queries]
+    app.restart(memo_threshold=None)
+    for floor in (0, 0.25, 0.3, 0.35, 0.43):
+        right = [memo["score"] >= floor and ids[memo["id"]] == expected for expected, memo in best if expected]
+        unrelated = [memo["score"] >= floor for expected, memo in best if not expected]
+        print(f"  with a floor of {floor}: right memo first {share(right)}; for an unrelated query {share(unrelated)}")
 
 
 def share(outcomes):

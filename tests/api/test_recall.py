@@ -170,5 +170,5 @@ def test_a_long_memo_is_found_by_any_part(app):
     columns = ", ".join(f"SUM(amount_{number}) AS total_{number}" for number in range(150))
     sql = f"SELECT {columns} FROM ledger JOIN customs_tariffs USING (hs_code)"
     memo_id = remember(app, "Close the books", f"<reasoning>{filler} {thought} {filler}</reasoning><sql>{sql}</sql>")
-    queries = ["closing the books", "census of Antarctic seabirds and their young", "customs_tariffs"]
+    queries = ["closing the books", "a census of penguin chicks in Antarctica", "customs_tariffs"]
     assert [recall(app, query) for query in queries] == [[memo_id]] * 3

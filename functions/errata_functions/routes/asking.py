@@ -1,5 +1,6 @@
 """Questions."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
@@ -56,6 +57,14 @@ class AskBody(ScopedBody):
         return [message.model_dump(exclude_none=True) for message in self.messages]
 
 
+class ChatBody(AskBody):
+    instead_of: Id | None = Field(None, description="An answer_id: have the model answer, in place of that answer.")
+
+
+class LookupBody(AskBody):
+    preview: bool = Field(False, description="True leaves the question out of the statistics.")
+
+
 class OwnAnswerBody(ScopedBody):
     question: Question
     answer: AnswerText
@@ -63,15 +72,15 @@ class OwnAnswerBody(ScopedBody):
 
 
 @routes.post("/chat", "anyone", admits_itself=True)
-def chat(call: Call, body: AskBody) -> Answer:
+def chat(call: Call, body: ChatBody) -> Answer:
     """Answer from a correction, else from the cache, else from the model."""
-    return _ask(call, body, call_model=True)
+    return _ask(call, replace(body.ask(call, body.turns()), instead_of=body.instead_of), call_model=True)
 
 
 @routes.post("/lookup", "anyone", admits_itself=True)
-def lookup(call: Call, body: AskBody) -> Answer:
+def lookup(call: Call, body: LookupBody) -> Answer:
     """Answer from memory only, for apps that run their own model."""
-    return _ask(call, body, call_model=False)
+    return _ask(call, replace(body.ask(call, body.turns()), counted=not body.preview), call_model=False)
 
 
 @routes.post("/api/answers", "app")
@@ -81,9 +90,9 @@ def record_answer(call: Call, body: OwnAnswerBody) -> Answer:
     return asking.record_own_answer(call.space, ask, body.answer, body.sources).answer
 
 
-def _ask(call: Call, body: AskBody, *, call_model: bool) -> Answer:
-    turns = body.turns()
-    answer = asking.answer(call.space, body.ask(call, turns), call_model=call_model).answer
+def _ask(call: Call, ask: Ask, *, call_model: bool) -> Answer:
+    answer = asking.answer(call.space, ask, call_model=call_model).answer
     if call.ports.settings.log_questions:
-        log.info("question", extra={"question": text_of(turns[-1])[: limits.QUESTION_CHARS], "source": answer.source})
+        question = text_of(ask.messages[-1])[: limits.QUESTION_CHARS]
+        log.info("question", extra={"question": question, "source": answer.source})
     return answer

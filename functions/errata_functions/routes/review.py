@@ -81,5 +81,5 @@ def _decide(call: Call, item_id: str, *, approve: bool) -> Ok:
     if item.kind == "memo":
         memos.decide(call.space, item.target_id, approve=approve)
     else:
-        moderation.decide(call.space, item.target_id, item.id, approve=approve)
+        moderation.decide_item(call.space, item.id, approve=approve)
     return Ok()

@@ -7,8 +7,8 @@ from errata import limits
 from errata.answering.generation import Generated, generate, stand_alone
 from errata.answering.memory import Found, look_up
 from errata.answering.recording import Exchange, finish
+from errata.answering.records import get_answer
 from errata.answering.shapes import Answered, Ask
-from errata.conversation.follow_ups import leans_on_earlier_turns
 from errata.conversation.messages import bypasses_memory, cache_scope, has_earlier_turns, last_question
 from errata.normalise import digest
 from errata.ports import Space
@@ -20,18 +20,21 @@ from errata.telemetry import reporting
 def answer(space: Space, ask: Ask, *, call_model: bool = True) -> Answered:
     deadline = time.monotonic() + space.settings.model_deadline
     with reporting():
-        new_person = notice_person(space, ask.asker, "asked")
+        unwanted = get_answer(space, ask.instead_of) if ask.instead_of else None
+        new_person = notice_person(space, ask.asker, "asked") if ask.counted else None
         question = _question(space, ask, deadline if call_model else None)
         exchange = Exchange(ask, question, scope_of(space, ask))
         if question:
             exchange.found = look_up(space, question, exchange.scope if _caching(space, ask) else None, ask.admit)
         else:
             ask.admit()
+        if unwanted:
+            exchange.found = exchange.found.only_related(without=unwanted.correction_id)
         if call_model and not exchange.found.match:
             related = [correction for correction, _ in exchange.found.related] if space.ports.model.generates else []
             exchange.asked_at = space.now()
             exchange.generated, exchange.drew_on = generate(space, ask, question, related, deadline), related
-        return finish(space, exchange, new_person())
+        return finish(space, exchange, new_person() if new_person else None)
 
 
 def record_own_answer(space: Space, ask: Ask, text: str, sources: Sequence[str]) -> Answered:
@@ -51,7 +54,7 @@ def scope_of(space: Space, ask: Ask) -> str:
 
 
 def _caching(space: Space, ask: Ask) -> bool:
-    return space.settings.cache_enabled and ask.use_cache
+    return space.settings.cache_enabled and ask.may_cache
 
 
 def _question(space: Space, ask: Ask, deadline: float | None) -> str | None:
@@ -68,6 +71,8 @@ def _question(space: Space, ask: Ask, deadline: float | None) -> str | None:
 
 
 def _is_a_follow_up(space: Space, ask: Ask, question: str) -> bool:
+    from errata.conversation.follow_ups import leans_on_earlier_turns  # its patterns take time to compile
+
     # The earlier turns only raise a doubt, which a model that quotes could not settle.
     settings = space.settings
     return leans_on_earlier_turns(question, ask.messages if settings.upstream_url or settings.bedrock_model else ())

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from errata.access.quotas import spend_model_call
 from errata.answering.history import prompt_of, without_answer_ids
 from errata.answering.shapes import Ask
-from errata.conversation.follow_ups import accept_rewrite, rewrite_messages
 from errata.conversation.messages import bypasses_memory, text_of
 from errata.conversation.prompt import build_prompt
 from errata.corrections.records import Correction
@@ -36,6 +35,8 @@ class Generated:
 
 def stand_alone(space: Space, ask: Ask, question: str, deadline: float) -> str | None:
     """A follow-up as the model rewrites it, or None if it cannot."""
+    from errata.conversation.follow_ups import accept_rewrite, rewrite_messages  # its patterns take time to compile
+
     if not space.ports.model.generates:
         return None
     now = time.monotonic()

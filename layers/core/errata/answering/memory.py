@@ -29,6 +29,9 @@ class Found:
     def related(self) -> list[tuple[Correction, Judgement]]:
         return [pair for pair in self.judged_corrections if pair[1].outcome == "related"]
 
+    def only_related(self, *, without: str | None) -> "Found":
+        return Found(judged_corrections=[pair for pair in self.related if pair[0].id != without])
+
 
 def look_up(space: Space, question: str, scope: str | None, admit: Callable[[], None] = lambda: None) -> Found:
     """With no `scope`, the cache is left out."""
@@ -45,8 +48,25 @@ def look_up(space: Space, question: str, scope: str | None, admit: Callable[[], 
     if found.correction:
         return found
 
-    vector = _embed(space, question) if use_corrections or (scope and not entry) else None
-    if use_corrections and vector is not None:
+    if not (use_corrections or (scope and not entry)):
+        return _beyond_the_hash(space, question, scope, entry, None)
+    state = space.ports.start(lambda: current_state(space.ports))
+    vector = None
+    with degradable("embedder"):
+        vector = space.ports.embedder.embed(question)
+    found = _beyond_the_hash(space, question, scope, entry, vector)
+    with degradable("store"):
+        if state.result() != "ready":
+            mark_degraded("index")
+    return found
+
+
+def _beyond_the_hash(
+    space: Space, question: str, scope: str | None, entry: CacheEntry | None, vector: Vector | None
+) -> Found:
+    """`entry` is the cached answer that has the question's hash."""
+    found = Found()
+    if space.settings.corrections_enabled and vector is not None:
         with degradable("search"):
             found.judged_corrections = corrections.by_meaning(space, question, vector)
         for correction, judgement in found.judged_corrections:
@@ -65,17 +85,6 @@ def look_up(space: Space, question: str, scope: str | None, admit: Callable[[], 
             if judgement.outcome == "serve":
                 found.entry, found.match = entry, _semantic(judgement)
     return found
-
-
-def _embed(space: Space, question: str) -> Vector | None:
-    state = space.ports.start(lambda: current_state(space.ports))
-    vector = None
-    with degradable("embedder"):
-        vector = space.ports.embedder.embed(question)
-    with degradable("store"):
-        if state.result() != "ready":
-            mark_degraded("index")
-    return vector
 
 
 def _semantic(judgement: Judgement) -> Match:

@@ -54,7 +54,7 @@ def finish(space: Space, exchange: Exchange, people: Mapping[str, int] | None) -
 
 def _answer(space: Space, exchange: Exchange) -> Answer:
     found = exchange.found
-    answer = Answer(answer=None, source="none", answer_id=new_token(), match=found.match)
+    answer = Answer(answer=None, source="none", answer_id=new_token(), question=exchange.question, match=found.match)
     answer.related = [
         Related(
             correction_id=c.id, question=c.original_question, answer=c.correct_answer, confidence=round(j.confidence, 4)
@@ -78,7 +78,7 @@ def _answer(space: Space, exchange: Exchange) -> Answer:
 
 
 def _cacheable(space: Space, exchange: Exchange) -> bool:
-    if not (exchange.generated and exchange.question and space.settings.cache_enabled and exchange.ask.use_cache):
+    if not (exchange.generated and exchange.question and space.settings.cache_enabled and exchange.ask.may_cache):
         return False
     from errata.eligibility import why_not_cacheable  # its patterns take time to compile, and a hit needs none
 
@@ -114,7 +114,6 @@ def _write(tx: Transaction, exchange: Exchange, answer: Answer, cacheable: bool)
         match_kind=match.kind if match else None,
         matched_question=match.question if match else None,
         confidence=match.confidence if match else None,
-        related_ids=[related.correction_id for related in answer.related],
         prompt=prompt_of(messages) if generated and not exchange.question else None,
         earlier_answer_ids=earlier_answer_ids(messages),
         whole=not generated or _is_whole(generated),

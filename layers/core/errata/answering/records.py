@@ -26,7 +26,6 @@ class AnswerRecord(Record):
     match_kind: MatchKind | None = None
     matched_question: str | None = None
     confidence: float | None = None
-    related_ids: list[str] = []
     prompt: str | None = None  # the user's last turns, for the memo of a model's answer that has no `question`
     earlier_answer_ids: list[str] = []
     whole: bool = True  # False if the model was cut off, or had nothing to say

@@ -22,6 +22,12 @@ class Ask:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     # Raises if the caller is over its rate limit. It is called after the first read, which so overlaps the count.
     admit: Callable[[], None] = lambda: None
+    instead_of: str | None = None  # the id of an answer that did not help: the model answers, and is not cached
+    counted: bool = True
+
+    @property
+    def may_cache(self) -> bool:
+        return self.use_cache and not self.instead_of
 
 
 class Match(Model):
@@ -42,6 +48,7 @@ class Answer(Model):
     source: Source
     verified: bool = False
     answer_id: str
+    question: str | None = Field(default=None, description="As memory saw it: a follow-up is rewritten to stand alone.")
     correction_id: str | None = None
     cache_entry_id: str | None = None
     match: Match | None = None

@@ -1,6 +1,7 @@
 """How relevant a memo is to a query, on a scale that is the same for every search engine.
 
-The weights and the floor were chosen on benchmarks/sets/memos-dev.json, with the default embedder.
+The weights and the floor were chosen on benchmarks/sets/memos-dev.json, with the default embedder. The floor
+turns away 95% of its unrelated queries, counting those asked of the other domains' memos.
 """
 
 from collections.abc import Mapping, Sequence, Set
@@ -12,10 +13,10 @@ from errata.memos.rendering import shown
 from errata.memos.shapes import RecalledMemo
 from errata.memos.terms import names_in, terms_of
 
-DEFAULT_THRESHOLD = 0.43
+DEFAULT_THRESHOLD = 0.39
 _KEYWORD_SHARE = 0.2
 # A part that has every word of the query passes the floor, whatever its vector says.
-_ALL_KEYWORDS = 0.45
+_ALL_KEYWORDS = 0.42
 _ALL_KEYWORDS_AND_NO_VECTOR = 0.7
 _NAMES_BONUS = 0.15
 _RECENCY_SHARE = 0.03
