@@ -24,7 +24,7 @@ export function panel(title, explanation, ...content) {
 export const emptyState = (title, explanation) => h("div.empty.stack.tight", h("strong", title), h("p.muted", explanation));
 export const when = (moment) => h("time", { datetime: moment, title: dateTime(moment) }, ago(moment));
 export const meta = (...entries) => h("ul.meta", entries.filter(Boolean).map((entry) => h("li", entry)));
-export const excerpt = (text) => h("p.excerpt", { dir: "auto" }, text.slice(0, 600));
+export const excerpt = (text) => h("p.excerpt", { dir: "auto" }, text.slice(0, 600).replace(/\*\*|^#+ |^```.*/gm, ""));
 export const wordings = (texts) => texts.length > 0 && h("ul.wordings", texts.map((text) => h("li", { dir: "auto" }, text)));
 
 /** From {label: value}, without the values that are empty. */

@@ -38,7 +38,7 @@ function verdict({ question, decision, reason, normalized_question, matcher, thr
     "section.card.stack",
     h("div.spread", h("div.row", badge(tone, label), h("h2", meaning)), decision !== "serve" && button("Write a correction", write, { look: "small", symbol: "pencil" })),
     degraded.length > 0 && notice("warn", `This may be incomplete, because a part failed: ${degraded.join(", ")}.`),
-    facts({ Why: reason, "Read as": h("code", normalized_question), Matcher: `${matcher}, serving corrections from a confidence of ${percent(threshold)}` }),
+    facts({ Why: reason, "Read as": h("code", normalized_question), Matcher: `${matcher}, serving corrections from a confidence of ${+(100 * threshold).toFixed(1)}%` }),
   );
 }
 
