@@ -76,6 +76,22 @@ def test_a_definite_noun_is_not_matched_bare_after_a_named_thing(model_app, upst
     assert model_app.visitor().chat(messages)["answer"] == "From the model."
 
 
+def test_a_whole_question_in_doubt_gets_corrections_unless_the_model_says_that_it_leans(model_app, upstream):
+    corrected, cached = "How long is the warranty on the speaker?", "What colour is the speaker?"
+    model_app.admin.correct(corrected, "Two years.")
+    model_app.admin.chat(cached)
+    model_app.drain()
+
+    def source(question, *replies):
+        upstream.script(*replies)
+        return model_app.visitor().chat(conversation("How do I pair over Bluetooth?", "Hold it.", question))["source"]
+
+    assert source(corrected, corrected) == "correction"
+    assert source(corrected, "NONE") == source(corrected, "How long is the Aria covered for?") == "model"
+    assert source(cached, cached) == "model"
+    assert model_app.admin.lookup(conversation("How do I pair over Bluetooth?", "Hold it.", corrected))["verified"]
+
+
 def test_correcting_a_follow_up_stores_the_restated_question(model_app, upstream):
     upstream.script(PRO_PRICE, "$99.")
     visitor = model_app.visitor()

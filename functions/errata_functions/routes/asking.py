@@ -9,7 +9,6 @@ from errata import limits
 from errata.answering import asking
 from errata.answering.shapes import Answer, Ask
 from errata.conversation.messages import text_of
-from errata.telemetry import log
 from errata_functions.http.call import Call
 from errata_functions.http.fields import AnswerText, Body, Id, Name, NotBlank, Question, Sources
 from errata_functions.http.routes import Routes
@@ -74,13 +73,14 @@ class OwnAnswerBody(ScopedBody):
 @routes.post("/chat", "anyone", admits_itself=True)
 def chat(call: Call, body: ChatBody) -> Answer:
     """Answer from a correction, else from the cache, else from the model."""
-    return _ask(call, replace(body.ask(call, body.turns()), instead_of=body.instead_of), call_model=True)
+    return asking.answer(call.space, replace(body.ask(call, body.turns()), instead_of=body.instead_of)).answer
 
 
 @routes.post("/lookup", "anyone", admits_itself=True)
 def lookup(call: Call, body: LookupBody) -> Answer:
     """Answer from memory only, for apps that run their own model."""
-    return _ask(call, replace(body.ask(call, body.turns()), counted=not body.preview), call_model=False)
+    ask = replace(body.ask(call, body.turns()), counted=not body.preview)
+    return asking.answer(call.space, ask, call_model=False).answer
 
 
 @routes.post("/api/answers", "app")
@@ -88,11 +88,3 @@ def record_answer(call: Call, body: OwnAnswerBody) -> Answer:
     """Record the app's own answer, as if /chat had made it."""
     ask = body.ask(call, [{"role": "user", "content": body.question}])
     return asking.record_own_answer(call.space, ask, body.answer, body.sources).answer
-
-
-def _ask(call: Call, ask: Ask, *, call_model: bool) -> Answer:
-    answer = asking.answer(call.space, ask, call_model=call_model).answer
-    if call.ports.settings.log_questions:
-        question = text_of(ask.messages[-1])[: limits.QUESTION_CHARS]
-        log.info("question", extra={"question": question, "source": answer.source})
-    return answer

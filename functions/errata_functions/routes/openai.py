@@ -9,9 +9,7 @@ from pydantic import ConfigDict, Field, model_validator
 from errata import limits
 from errata.answering import asking
 from errata.answering.shapes import Ask
-from errata.conversation.messages import text_of
 from errata.settings import Settings
-from errata.telemetry import log
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Name, Reply
 from errata_functions.http.responses import JSON
@@ -85,9 +83,6 @@ def create_chat_completion(call: Call, body: CompletionBody) -> Response[str]:
     """
     ask = body.ask(call)
     answered = asking.answer(call.space, ask)
-    if call.ports.settings.log_questions:
-        question = text_of(ask.messages[-1])[: limits.QUESTION_CHARS]
-        log.info("question", extra={"question": question, "source": answered.answer.source})
     completion = completion_of(answered, ask.model or _configured_model(call.ports.settings), int(call.ports.now()))
     if not body.stream:
         return Response(200, JSON, json.dumps(completion))

@@ -4,17 +4,17 @@ import time
 from collections.abc import Sequence
 
 from errata import limits
-from errata.answering.generation import Generated, generate, stand_alone
+from errata.answering.generation import Generated, generate
 from errata.answering.memory import Found, look_up
 from errata.answering.recording import Exchange, finish
 from errata.answering.records import get_answer
-from errata.answering.shapes import Answered, Ask
-from errata.conversation.messages import bypasses_memory, cache_scope, has_earlier_turns, last_question
+from errata.answering.shapes import Answered, Ask, Asked
+from errata.conversation.messages import bypasses_memory, cache_scope, has_earlier_turns, last_question, text_of
 from errata.normalise import digest
 from errata.ports import Space
 from errata.ports.models import ModelReply
 from errata.stats.counting import notice_person
-from errata.telemetry import reporting
+from errata.telemetry import log, reporting
 
 
 def answer(space: Space, ask: Ask, *, call_model: bool = True) -> Answered:
@@ -22,10 +22,12 @@ def answer(space: Space, ask: Ask, *, call_model: bool = True) -> Answered:
     with reporting():
         unwanted = get_answer(space, ask.instead_of) if ask.instead_of else None
         new_person = notice_person(space, ask.asker, "asked") if ask.counted else None
-        question = _question(space, ask, deadline if call_model else None)
+        asked = _question(space, ask, deadline if call_model else None)
+        question = asked.text if asked else None
         exchange = Exchange(ask, question, scope_of(space, ask))
-        if question:
-            exchange.found = look_up(space, question, exchange.scope if _caching(space, ask) else None, ask.admit)
+        if asked:
+            caching = space.settings.cache_enabled and ask.may_cache and not asked.in_doubt
+            exchange.found = look_up(space, asked.text, exchange.scope if caching else None, ask.admit)
         else:
             ask.admit()
         if unwanted:
@@ -34,7 +36,9 @@ def answer(space: Space, ask: Ask, *, call_model: bool = True) -> Answered:
             related = [correction for correction, _ in exchange.found.related] if space.ports.model.generates else []
             exchange.asked_at = space.now()
             exchange.generated, exchange.drew_on = generate(space, ask, question, related, deadline), related
-        return finish(space, exchange, new_person() if new_person else None)
+        answered = finish(space, exchange, new_person() if new_person else None)
+    _log_question(space, ask, answered)
+    return answered
 
 
 def record_own_answer(space: Space, ask: Ask, text: str, sources: Sequence[str]) -> Answered:
@@ -42,7 +46,7 @@ def record_own_answer(space: Space, ask: Ask, text: str, sources: Sequence[str])
     from errata.memos.replies import without_tags  # a hit needs none of it
 
     with reporting():
-        exchange = Exchange(ask, _question(space, ask, None), scope_of(space, ask), Found(), space.now())
+        exchange = Exchange(ask, last_question(ask.messages), scope_of(space, ask), Found(), space.now())
         exchange.generated = Generated(without_tags(ModelReply(text)), list(dict.fromkeys(sources)))
         return finish(space, exchange, None)
 
@@ -53,26 +57,19 @@ def scope_of(space: Space, ask: Ask) -> str:
     return digest(cache_scope(model, ask.messages, ask.parameters), settings.system_prompt or "", ask.scope or "")[:32]
 
 
-def _caching(space: Space, ask: Ask) -> bool:
-    return space.settings.cache_enabled and ask.may_cache
-
-
-def _question(space: Space, ask: Ask, deadline: float | None) -> str | None:
-    """The question as memory may see it, or None. With no deadline, the model is not asked to rewrite a follow-up."""
+def _question(space: Space, ask: Ask, deadline: float | None) -> Asked | None:
+    """The question as memory may see it, or None."""
     question = None if bypasses_memory(ask.messages, ask.parameters) else last_question(ask.messages)
     if not question or len(question) > limits.QUESTION_CHARS:
         return None
-    if has_earlier_turns(ask.messages) and _is_a_follow_up(space, ask, question):
-        if deadline is None:
-            return None
-        ask.admit()
-        question = stand_alone(space, ask, question, deadline)
-    return question.strip() if question and len(question) <= limits.QUESTION_CHARS else None
+    if not has_earlier_turns(ask.messages):
+        return Asked(question.strip())
+    from errata.answering.later_turns import standing_alone  # its patterns take time to compile
+
+    return standing_alone(space, ask, question.strip(), deadline)
 
 
-def _is_a_follow_up(space: Space, ask: Ask, question: str) -> bool:
-    from errata.conversation.follow_ups import leans_on_earlier_turns  # its patterns take time to compile
-
-    # The earlier turns only raise a doubt, which a model that quotes could not settle.
-    settings = space.settings
-    return leans_on_earlier_turns(question, ask.messages if settings.upstream_url or settings.bedrock_model else ())
+def _log_question(space: Space, ask: Ask, answered: Answered) -> None:
+    if space.settings.log_questions:
+        question = text_of(ask.messages[-1])[: limits.QUESTION_CHARS]
+        log.info("question", extra={"question": question, "source": answered.answer.source})

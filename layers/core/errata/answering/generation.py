@@ -1,6 +1,5 @@
 """Calls to the chat model, all of one request within one deadline."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +11,6 @@ from errata.answering.shapes import Ask
 from errata.conversation.messages import bypasses_memory, text_of
 from errata.conversation.prompt import build_prompt
 from errata.corrections.records import Correction
-from errata.errors import RateLimited
 from errata.ports import Space
 from errata.ports.models import ModelReply, ModelRequest, Passage
 from errata.telemetry import degradable
@@ -20,8 +18,6 @@ from errata.telemetry import degradable
 if TYPE_CHECKING:
     from errata.memos.ranking import Scored
 
-_REWRITE_SHARE = 0.3
-_REWRITE_TOKENS = 200
 _RETRIEVAL_CHARS = 2_000
 
 
@@ -31,27 +27,6 @@ class Generated:
     sources: list[str]
     memos: "Sequence[Scored]" = ()
     interrupted: bool = False  # the model still wanted a memo when its rounds ran out
-
-
-def stand_alone(space: Space, ask: Ask, question: str, deadline: float) -> str | None:
-    """A follow-up as the model rewrites it, or None if it cannot."""
-    from errata.conversation.follow_ups import accept_rewrite, rewrite_messages  # its patterns take time to compile
-
-    if not space.ports.model.generates:
-        return None
-    now = time.monotonic()
-    parameters = {"max_tokens": _REWRITE_TOKENS}  # and no temperature, which reasoning models refuse
-    request = ModelRequest(
-        rewrite_messages(ask.messages), now + (deadline - now) * _REWRITE_SHARE, ask.model, parameters
-    )
-    with degradable("rewrite"):
-        try:
-            reply = call_model(space, request)
-        except RateLimited:
-            return None
-        if reply.finish_reason == "stop":
-            return accept_rewrite(question, ask.messages, reply.text)
-    return None
 
 
 def generate(space: Space, ask: Ask, question: str | None, related: Sequence[Correction], deadline: float) -> Generated:

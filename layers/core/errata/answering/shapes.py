@@ -30,6 +30,14 @@ class Ask:
         return self.use_cache and not self.instead_of
 
 
+@dataclass(frozen=True)
+class Asked:
+    """A question that stands alone."""
+
+    text: str
+    in_doubt: bool = False  # it may yet lean on earlier turns: only a correction, which a person wrote, may answer it
+
+
 class Match(Model):
     kind: MatchKind
     confidence: float

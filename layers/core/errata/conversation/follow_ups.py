@@ -47,7 +47,7 @@ def rewrite_messages(messages: Sequence[Message]) -> list[Message]:
 
 def accept_rewrite(question: str, messages: Sequence[Message], reply_text: str) -> str | None:
     """The stand-alone question, or None: a wrong rewrite would be served another question's correction."""
-    rewrite = _LABEL.sub("", reply_text.rpartition("</think>")[2].strip(), count=1).strip('"“”* \n')
+    rewrite = _rewrite_in(reply_text)
     if not rewrite or "\n" in rewrite or len(rewrite) > min(len(question) + _GROWTH_CHARS, limits.QUESTION_CHARS):
         return None
     earlier = " ".join(text_of(turn)[:_TURN_CHARS] for turn in _recent(messages)[:-1])
@@ -58,6 +58,16 @@ def accept_rewrite(question: str, messages: Sequence[Message], reply_text: str) 
         and _adds_only_context(question, rewrite, earlier)
     )
     return rewrite if usable else None
+
+
+def confirms_leaning(question: str, reply_text: str) -> bool:
+    """Whether a reply that was not accepted still shows that the model needed the earlier turns."""
+    rewrite = _rewrite_in(reply_text)
+    return rewrite.startswith("NONE") or (rewrite.endswith("?") and english.stems(rewrite) != english.stems(question))
+
+
+def _rewrite_in(reply_text: str) -> str:
+    return _LABEL.sub("", reply_text.rpartition("</think>")[2].strip(), count=1).strip('"“”* \n')
 
 
 def _recent(messages: Sequence[Message]) -> list[Message]:
