@@ -12,6 +12,7 @@ from errata.ports.models import Vector
 OPENING = "opening"
 # The smallest embedder reads about this much.
 _STRETCH_CHARS = 800
+_HEADING_CHARS = 200
 
 
 class Stretch(NamedTuple):
@@ -36,14 +37,16 @@ def stretches_of(memo: Memo) -> dict[str, Stretch]:
 def parts_of(memo: Memo, embed: Callable[[str], Vector] | None) -> list[Part]:
     """With no `embed`, they are found by keyword only."""
     return [
-        Part(label, _vector(stretch, embed) if embed else None, " ".join(stretch.terms()))
+        Part(label, _vector(stretch, memo.prompt if label == OPENING else "", embed) if embed else None, " ".join(stretch.terms()))
         for label, stretch in stretches_of(memo).items()
     ]
 
 
-def _vector(stretch: Stretch, embed: Callable[[str], Vector]) -> Vector:
-    """The code weighs as much as the prompt and the reasoning together."""
-    first, *others = map(embed, filter(None, [stretch.prose, code_as_words(stretch.code) or stretch.code]))
+def _vector(stretch: Stretch, heading: str, embed: Callable[[str], Vector]) -> Vector:
+    """The code weighs as much as the prose. Bare names mean little to an embedder, so they come under a heading."""
+    names = code_as_words(stretch.code) or stretch.code
+    code = f"{heading[:_HEADING_CHARS]}. {names}" if heading and names else names
+    first, *others = map(embed, filter(None, [stretch.prose, code]))
     total = sum(others, first)
     unit: Vector = total / math.sqrt(total @ total)
     return unit

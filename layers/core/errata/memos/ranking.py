@@ -1,7 +1,7 @@
 """How relevant a memo is to a query, on a scale that is the same for every search engine.
 
-The weights and the floor were chosen on benchmarks/sets/memos-dev.json, with the default embedder. The floor
-turns away 95% of its unrelated queries, counting those asked of the other domains' memos.
+The weights and the floor were chosen on benchmarks/sets/memos-dev*.json, with the default embedder. The floor
+turns away about 95% of their unrelated queries.
 """
 
 from collections.abc import Mapping, Sequence, Set
@@ -13,8 +13,8 @@ from errata.memos.rendering import shown
 from errata.memos.shapes import RecalledMemo
 from errata.memos.terms import names_in, terms_of
 
-DEFAULT_THRESHOLD = 0.39
-_KEYWORD_SHARE = 0.2
+DEFAULT_THRESHOLD = 0.40
+_KEYWORD_SHARE = 0.1
 # A part that has every word of the query passes the floor, whatever its vector says.
 _ALL_KEYWORDS = 0.42
 _ALL_KEYWORDS_AND_NO_VECTOR = 0.7
