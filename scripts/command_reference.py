@@ -23,9 +23,13 @@ def sections(command: click.Command, context: click.Context) -> Iterator[str]:
             yield from sections(inner, click.Context(inner, context, name))
         return
     usage = " ".join([context.command_path, *command.collect_usage_pieces(context)[1:]])
-    options = [option.get_help_record(context) for option in command.params if option.name not in ("as_json", "space")]
+    options = [option.get_help_record(context) for option in command.params if _worth_listing(option)]
     rows = [f"- `{names}`{f': {text}' if text else ''}" for names, text in filter(None, options)]
     yield "\n\n".join(filter(None, [f"## `{usage}`", " ".join((command.help or "").split()), "\n".join(rows)])) + "\n"
+
+
+def _worth_listing(parameter: click.Parameter) -> bool:
+    return isinstance(parameter, click.Option) and parameter.name not in ("as_json", "space")
 
 
 def reference() -> str:
