@@ -24,7 +24,7 @@ from tests.browser.people import (
 
 
 def test_ask_fix_review_verified_paraphrase_not_my_question(serve, upstream, new_page):
-    server = serve(moderation="review")
+    server = serve(moderation="review", matcher="verified")
     upstream.script(WRONG, "An answer to what was really asked.")
 
     first = open_chat(new_page(), server)
