@@ -10,7 +10,8 @@ from errata.normalise import same_answer
 
 _WORDINGS_ENCODED = 3  # of each candidate, when the index has another embedder
 _ROUNDING = 1e-4
-_FAR = 0.25  # a rival or a further wording this much further off is as good as none
+_FAR = 0.25  # another wording this much further off is as good as none
+_UNRELATED = 0.3  # the cosine of a rival that is as good as none
 
 
 @dataclass(frozen=True)
@@ -28,15 +29,20 @@ class Near:
         others = [other for _, other in self.wordings[1:3]] + [-1.0, -1.0]
         return {
             "cosine": cosine,
-            "lead": min(self.cosine - self.rival, _FAR),
+            "lead": self.cosine - max(self.rival, _UNRELATED),
+            "wordings": min(len(self.candidate.wordings), 5),  # the best of many is nearer by chance
             "second_wording": max(others[0] - self.cosine, -_FAR),
             "third_wording": max(others[1] - self.cosine, -_FAR),
         }
 
 
+def cosine_between(first: str, second: str, encoder: Encoder) -> float:
+    return float(encoder.encode(first).vector @ encoder.encode(second).vector)
+
+
 def by_nearness(question: str, candidates: Sequence[Candidate], encoder: Encoder) -> list[Near]:
     def cosine(wording: str) -> float:
-        return float(encoder.encode(question).vector @ encoder.encode(wording).vector)
+        return cosine_between(question, wording, encoder)
 
     # An index that agrees about the nearest wording was built with this encoder, so the rest need no encoding.
     given, nearest = max((given, wording) for each in candidates for wording, given in each.cosines.items())

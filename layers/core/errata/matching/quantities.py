@@ -69,6 +69,10 @@ def quantities(tokens: Sequence[str]) -> Iterator[Quantity]:
         start = end + (value is not None and padded[end] in _UNITS)
 
 
+def same_unit(first: str, second: str) -> bool:
+    return first in _UNITS and _UNITS[first] == _UNITS.get(second)
+
+
 def _value(tokens: Sequence[str], start: int) -> tuple[int, Decimal | str | None]:
     """Where the number at `start` ends, and its value; None if there is no number."""
     token, end = tokens[start], start + 1

@@ -7,15 +7,18 @@ from errata.matching import DEFAULT_THRESHOLD
 from errata.matching.counter_examples import reported, rewords_one
 from errata.matching.decision import MAX_RELATED, Candidate, Judgement, Outcome
 from errata.matching.legibility import illegible
-from errata.matching.nearness import Near, as_indexed, by_nearness
+from errata.matching.nearness import Near, as_indexed, by_nearness, cosine_between
+from errata.matching.spelling import respelled
 from errata.matching.tokens import nearly_identical
 from errata.matching.verifier import Fit, Verifier, objection
 from errata.normalise import same_answer
 
 ENTRIES_CHECKED = 3
 WORTH_CHECKING = 0.08  # the chance, from nearness alone
-RELATED_COSINE = 0.40
-_WORTH_ANOTHER_WORDING = 0.3
+SURELY_NOT, SURELY_SAME = 0.08, 0.97  # from word alignment
+RELATED_COSINE = 0.33
+_PROMISING = 0.5
+_PLAUSIBLE = 0.3
 _ABOUT_EQUAL = 0.1
 
 
@@ -43,11 +46,16 @@ class VerifiedMatcher:
         cases = [self._first_look(question, near) for near in nears]
         if not any(self._fits(case) for case in cases):
             self._check(question, cases)
-        cases.sort(key=lambda case: (not self._fits(case), -case.fit.confidence * self._fits(case), -case.near.cosine))
+        cases.sort(key=self._rank, reverse=True)
         return self._judgements(cases)
 
     def _fits(self, case: _Case) -> bool:
         return case.fit.checked and not case.blocked and case.fit.confidence >= self.threshold
+
+    def _rank(self, case: _Case) -> tuple[bool, float, float]:
+        # Among entries that ask something else, the nearest is the likeliest to help the model.
+        plausible = case.fit.checked and (case.fit.confidence >= _PLAUSIBLE or self._fits(case))
+        return self._fits(case), case.fit.confidence if plausible else 0.0, case.near.cosine
 
     def _first_look(self, question: str, near: Near) -> _Case:
         """Without a model: the rules, on every wording."""
@@ -67,18 +75,23 @@ class VerifiedMatcher:
     def _check(self, question: str, cases: Sequence[_Case]) -> None:
         chosen = [case for case in cases if case.fit.confidence >= WORTH_CHECKING][:ENTRIES_CHECKED]
         for case in chosen:
-            case.fit = self._fit(question, case.near, *_allowed(question, case.near)[0])
-        # A second wording is tried only when there is time left: one pair read, at most, so far.
+            # Once a pair has been read in vain, another must look promising. A rival to a match is read regardless.
+            in_vain = any(other.fit.read for other in chosen) and not any(map(self._fits, chosen))
+            case.fit = self._fit(question, case.near, 0, _PROMISING if in_vain else SURELY_NOT)
         if chosen and sum(case.fit.read for case in chosen) < 2:
             best = max(chosen, key=lambda case: case.fit.confidence)
-            if _WORTH_ANOTHER_WORDING <= best.fit.confidence < self.threshold:
-                others = [self._fit(question, best.near, *pair) for pair in _allowed(question, best.near)[1:2]]
-                best.fit = max([best.fit, *others], key=lambda fit: fit.confidence)
+            if _PLAUSIBLE <= best.fit.confidence < self.threshold and len(_allowed(question, best.near)) > 1:
+                best.fit = max(best.fit, self._fit(question, best.near, 1, _PROMISING), key=lambda fit: fit.confidence)
         for case in filter(self._fits, chosen):
             case.block(rewords_one(question, case.fit.wording, case.near.candidate.counter_examples, self.verifier))
 
-    def _fit(self, question: str, near: Near, wording: str, cosine: float) -> Fit:
-        return self.verifier.fit(wording, question, near.features(cosine), self.threshold)
+    def _fit(self, question: str, near: Near, place: int, floor: float) -> Fit:
+        wording, cosine = _allowed(question, near)[place]
+        encoder = self.verifier.encoder
+        if (mended := respelled(question, wording, encoder)) != question:
+            question, cosine = mended, cosine_between(mended, wording, encoder)
+        unsure = min(floor, self.threshold), max(SURELY_SAME, self.threshold)
+        return self.verifier.fit(wording, question, near.features(cosine), unsure)
 
     def _judgements(self, cases: Sequence[_Case]) -> list[Judgement]:
         best = cases[0]

@@ -9,9 +9,6 @@ from errata.matching.forest import Forest
 from errata.matching.legibility import illegible
 from errata.matching.readers import Encoder, PairReader
 
-SURELY_SAME = 0.97
-SURELY_NOT = 0.05
-
 
 @dataclass(frozen=True)
 class Fit:
@@ -27,19 +24,20 @@ class Verifier:
     """Three forests, each seeing more than the last: nearness, then word alignment, then the cross-encoder's odds."""
 
     encoder: Encoder
-    reader: PairReader | None
+    reader: PairReader
     glance: Forest
     aligned: Forest
     final: Forest
 
-    def fit(self, wording: str, question: str, nearness: Mapping[str, float], threshold: float) -> Fit:
+    def fit(self, wording: str, question: str, nearness: Mapping[str, float], unsure: tuple[float, float]) -> Fit:
+        """The cross-encoder is asked only if the alignment's confidence is within `unsure`."""
         alignment = align(wording, question, self.encoder)
         reason = alignment.difference or "the same words"
         if not alignment.features:
             return Fit(wording, 0.0, reason, checked=False)
         features = {**nearness, **alignment.features}
         confidence = self.aligned.probability(features)
-        if self.reader is None or not min(SURELY_NOT, threshold) < confidence < max(SURELY_SAME, threshold):
+        if not unsure[0] <= confidence < unsure[1]:
             return Fit(wording, confidence, reason)
         features |= {"aligned": confidence, "odds": self.reader.read(wording, question)}
         return Fit(wording, self.final.probability(features), reason, read=True)

@@ -21,7 +21,7 @@ FORESTS, NETWORK, PIECES = "verifier_forests.json", "verifier_network.onnx", "ve
 
 
 class CrossEncoder:
-    """Reads a pair of questions together. It loads when first needed, as many lookups are settled without it."""
+    """Reads a pair of questions together. It loads when first needed."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -38,10 +38,10 @@ class CrossEncoder:
 
 
 def load_verifier(minilm: MiniLM, folder: Path = MODELS) -> Verifier:
-    if missing := [name for name in (FORESTS,) if not (folder / name).is_file()]:
+    if missing := [name for name in (FORESTS, NETWORK, PIECES) if not (folder / name).is_file()]:
         raise StartupError(f"The verifier's file {folder / missing[0]} is missing; install Errata again.")
     forests = {name: Forest(stored) for name, stored in json.loads((folder / FORESTS).read_bytes()).items()}
-    return Verifier(minilm, None, **forests)
+    return Verifier(minilm, CrossEncoder(folder), **forests)
 
 
 def load_verified_matcher(minilm: MiniLM, threshold: float | None = None) -> Matcher:

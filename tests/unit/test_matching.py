@@ -1,0 +1,234 @@
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from errata.adapters.models.verifier import load_verified_matcher, load_verifier
+from errata.errors import StartupError
+from errata.matching.decision import Candidate
+from errata.matching.spelling import respelled
+from errata.matching.verified import VerifiedMatcher
+from tests.support.app import shared_minilm
+
+LOOKALIKES = Path(__file__).parents[2] / "benchmarks" / "sets" / "lookalike.json"
+PASSWORD = "How do I reset my password?"
+
+
+@pytest.fixture(scope="module")
+def minilm():
+    return shared_minilm()
+
+
+@pytest.fixture(scope="module")
+def matcher(minilm):
+    return load_verified_matcher(minilm, None)
+
+
+@pytest.fixture(scope="module")
+def entry(minilm):
+    def candidate(question, *wordings, answer=None, wrong_for=()):
+        cosines = {wording: float(minilm.embed(wording) @ minilm.embed(question)) for wording in wordings}
+        return Candidate(wordings[0], answer or wordings[0], wordings, cosines, tuple(wrong_for))
+
+    return candidate
+
+
+@pytest.fixture(scope="module")
+def judge(matcher, entry):
+    return lambda question, *wordings, **more: matcher.judge(question, [entry(question, *wordings, **more)])[0]
+
+
+def outcomes(judgements):
+    return [judgement.outcome for judgement in judgements]
+
+
+@pytest.mark.parametrize(
+    ("stored", "asked"),
+    [
+        (PASSWORD, "How can I reset my password?"),
+        (PASSWORD, "Hi there, what are the steps to reset my password? Thanks!"),
+        (PASSWORD, "how do i reset my pasword"),
+        ("Can I park for 2 hours?", "Can I park for 2 hrs?"),
+        ("How do I turn on roaming?", "How can I enable roaming?"),
+        ("How long does delivery take?", "What is the delivery time?"),
+    ],
+)
+def test_a_paraphrase_is_served(judge, matcher, stored, asked):
+    judgement = judge(asked, stored)
+    assert judgement.outcome == "serve"
+    assert judgement.confidence >= matcher.threshold
+
+
+@pytest.mark.parametrize(
+    ("stored", "asked", "reason"),
+    [
+        ("How do I turn on roaming?", "How do I turn off roaming?", "words differ: on, off"),
+        ("What is 7 + 4?", "What is 7 + 5?", "numbers differ: 4, 5"),
+        ("What does a router do?", "What does a modem do?", "words differ: router, modem"),
+        ("Which plans include calls?", "Which plans do not include calls?", "only one is negated"),
+        ("How do I convert PNG to PDF?", "How do I convert PDF to PNG?", "the same things in another order"),
+        ("Can I bring a dog?", "Can I bring a guide dog?", "only the new question says: guide"),
+        ("How do I renew my permit?", "When do I renew my permit?", "they ask different things about it"),
+    ],
+)
+def test_a_lookalike_is_only_related_and_the_reason_says_why(judge, stored, asked, reason):
+    judgement = judge(asked, stored)
+    assert (judgement.outcome, judgement.reason) == ("related", reason)
+
+
+@pytest.mark.parametrize(
+    ("stored", "asked"),
+    [
+        ("What is sulfate?", "What is sulfite?"),
+        ("What is silicon?", "What is silicone?"),
+        ("Any dessert?", "Any desert?"),
+    ],
+)
+def test_a_word_one_letter_away_is_not_taken_for_a_slip(minilm, stored, asked):
+    assert respelled(asked, stored, minilm) == asked
+
+
+def test_an_unrelated_question_is_a_miss(judge):
+    assert judge("What is the capital of Peru?", PASSWORD).outcome == "miss"
+
+
+def test_no_candidates_get_no_judgements(matcher):
+    assert matcher.judge(PASSWORD, []) == []
+
+
+def test_a_variant_is_matched_when_the_main_wording_conflicts(judge):
+    judgement = judge(
+        "When does support for version 4 end?",
+        "When does support for version 3 end?",
+        "When will support for version 4 end?",
+    )
+    assert (judgement.outcome, judgement.wording) == ("serve", "When will support for version 4 end?")
+
+
+def test_the_right_one_of_two_stored_lookalikes_is_served(matcher, entry):
+    question = "How can I turn off roaming?"
+    stored = [entry(question, "How do I turn on roaming?"), entry(question, "How do I turn off roaming?")]
+    best, other = matcher.judge(question, stored)
+    assert (best.id, best.outcome, other.outcome) == ("How do I turn off roaming?", "serve", "related")
+
+
+@pytest.mark.parametrize(("second_answer", "expected"), [("Call us.", "related"), ("Use the link.", "serve")])
+def test_two_entries_that_fit_equally_are_served_only_if_they_agree(matcher, entry, second_answer, expected):
+    question = "How would I reset my password?"
+    first = entry(question, PASSWORD, answer="Use the link.")
+    second = entry(question, "How can I reset my password?", answer=second_answer)
+    assert outcomes(matcher.judge(question, [first, second])) == [expected, "related"]
+
+
+def test_at_most_three_are_related(matcher, entry):
+    question = "What is 7 + 4?"
+    judgements = matcher.judge(question, [entry(question, f"What is 7 + {number}?") for number in range(10, 15)])
+    assert outcomes(judgements) == ["related"] * 3 + ["miss"] * 2
+
+
+LONG = "We have been over this in several meetings, and the notes from all of them follow. " * 20
+
+
+@pytest.mark.parametrize(
+    ("stored", "different", "nearly_identical"),
+    [
+        (LONG + "Should we sign?", LONG + "Should we sue?", LONG.replace(",", "") + "Should we sign?"),
+        ("如何打开漫游", "如何关闭漫游", "如何 打开 漫游"),
+        ("Wie aktiviere ich das, bitte?", "Wie deaktiviere ich das, bitte?", "Wie aktiviere ich das bitte?"),
+    ],
+    ids=["long", "chinese", "german"],
+)
+def test_illegible_text_is_served_only_when_nearly_identical(judge, stored, different, nearly_identical):
+    refused = judge(different, stored)
+    assert refused.outcome != "serve"
+    assert "must be nearly identical" in refused.reason
+    assert judge(nearly_identical, stored).outcome == "serve"
+
+
+def test_a_counter_example_blocks_its_rewordings_but_not_the_entrys(minilm, entry):
+    lenient = load_verified_matcher(minilm, 0.0)
+    stored, wrong = "How do I close my account?", "How do I close my savings account?"
+
+    def outcome(question, wrong_for):
+        return lenient.judge(question, [entry(question, stored, wrong_for=wrong_for)])[0].outcome
+
+    for question in (wrong, "How can I close my savings account?", "steps for closing a savings account"):
+        assert (outcome(question, []), outcome(question, [wrong])) == ("serve", "miss")
+    for question in ("How can I close my account?", "steps for closing my account"):
+        assert outcome(question, [wrong]) == "serve"
+
+
+def test_a_counter_example_is_not_offered_as_related(judge):
+    question = "How do I reset my username?"
+    assert judge(question, PASSWORD).outcome == "related"
+    assert judge(question, PASSWORD, wrong_for=[question]).outcome == "miss"
+
+
+@pytest.mark.parametrize("question", ["How can I reset my password?", "How do I reset my router?"])
+@pytest.mark.parametrize("cosine", [0.2, 0.99])
+def test_another_embedders_cosines_do_not_change_the_decision(matcher, entry, question, cosine):
+    ours = entry(question, PASSWORD)
+    (expected,) = matcher.judge(question, [ours])
+    assert matcher.judge(question, [replace(ours, cosines={PASSWORD: cosine})]) == [replace(expected, cosine=cosine)]
+
+
+def test_a_stricter_threshold_turns_a_match_into_related(minilm, entry):
+    question = "How can I reset my password?"
+    assert outcomes(load_verified_matcher(minilm, 1.0).judge(question, [entry(question, PASSWORD)])) == ["related"]
+
+
+def test_a_clear_case_needs_no_cross_encoder(minilm, entry):
+    matcher = VerifiedMatcher(replace(load_verifier(minilm), reader=object()))
+    for question, expected in [("How, do I reset my password", "serve"), ("Is it raining?", "miss")]:
+        assert outcomes(matcher.judge(question, [entry(question, PASSWORD)])) == [expected]
+
+
+def test_threads_get_the_same_judgements(minilm, entry):
+    matcher = load_verified_matcher(minilm, None)
+    questions = [f"What are the steps to {verb} my password?" for verb in ("reset", "change", "see", "recover")] * 2
+
+    def judge(question):
+        return matcher.judge(question, [entry(question, PASSWORD)])
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(judge, questions)) == [judge(question) for question in questions]
+
+
+@given(question=st.text(min_size=1, max_size=30), stored=st.text(min_size=1, max_size=30))
+def test_any_text_gets_a_confidence_and_a_reason(judge, question, stored):
+    judgement = judge(question, stored)
+    assert 0 <= judgement.confidence <= 1
+    assert judgement.reason
+
+
+def test_a_missing_model_file_stops_start_up(minilm, tmp_path):
+    with pytest.raises(StartupError, match="is missing"):
+        load_verifier(minilm, tmp_path)
+
+
+def test_the_default_threshold_loads_no_models():
+    code = (
+        "import sys; from errata.matching import DEFAULT_THRESHOLD; print({'numpy', 'onnxruntime'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_the_lookalike_set_meets_its_bars(matcher, entry):
+    labelled = json.loads(LOOKALIKES.read_text(encoding="utf-8"))
+    ids = {row["question"]: row["id"] for row in labelled["store"]}
+    right = wrong = 0
+    for ask in labelled["ask"]:
+        nearest = sorted((entry(ask["text"], text) for text in ids), key=lambda each: -each.cosines[each.id])[:5]
+        best = matcher.judge(ask["text"], nearest)[0]
+        if best.outcome == "serve":
+            right += ids[best.id] == ask["expect"]
+            wrong += ids[best.id] != ask["expect"]
+    paraphrases = sum(ask["expect"] is not None for ask in labelled["ask"])
+    assert right / paraphrases >= 0.65
+    assert wrong / (len(labelled["ask"]) - paraphrases) <= 0.03
