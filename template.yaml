@@ -670,7 +670,7 @@ Resources:
     Type: AWS::IAM::Policy
     Properties:
       PolicyName: ListTable
-      Roles: [!Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
+      Roles: [!Ref CorrectionsRole, !Ref AdminRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
