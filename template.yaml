@@ -167,7 +167,6 @@ Globals:
         ERRATA_MODELS_DIR: /opt/models
         ERRATA_TABLE: !If [MakesTable, !Ref Table, !Ref ExistingTableName]
         ERRATA_QUEUE_URL: !Ref Queue
-        ERRATA_DEAD_LETTER_QUEUE_URL: !Ref DeadLetterQueue
         ERRATA_OPENSEARCH_URL: !If [MakesDomain, !GetAtt Search.Outputs.Url, !Ref ExistingSearchUrl]
         ERRATA_OPENSEARCH_INDEX: !Sub
           - errata-${Id} # stacks that share a domain stay apart

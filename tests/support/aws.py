@@ -17,7 +17,7 @@ from tests.support.aws_template import REGION, STACK_ID, Stack
 
 _TABLE_PROPERTIES = ("BillingMode", "AttributeDefinitions", "KeySchema", "GlobalSecondaryIndexes")
 _RESOURCE_SETTINGS = """
-    backend table queue_url dead_letter_queue_url opensearch_url opensearch_index admin_token_secret signing_key_secret
+    backend table queue_url opensearch_url opensearch_index admin_token_secret signing_key_secret
 """
 
 

@@ -102,7 +102,6 @@ class Settings(BaseModel):
     stack: str | None = None
     table: str | None = None
     queue_url: Url | None = None
-    dead_letter_queue_url: Url | None = None
     opensearch_url: Url | None = None
     opensearch_auth: Literal["sigv4", "none"] = "sigv4"
     opensearch_index: str = Field("errata", pattern=r"^[a-z][a-z0-9_-]{0,63}$")
