@@ -1,5 +1,6 @@
 """The `errata` command."""
 
+import io
 import sys
 
 import click
@@ -38,6 +39,8 @@ for command in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal's encoding may lack a user's characters
     try:
         cli()
     except ErrataError as error:

@@ -1,0 +1,78 @@
+"""Errata as users get it: installed away from the checkout, and run as the README prints it."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.needs import missing
+from tests.support.server import Server, environment
+
+ROOT = Path(__file__).parents[2]
+SHIPPED = ["pyproject.toml", "README.md", "LICENSE", "requirements", "layers", "functions", "cli", "docs"]
+UV = Path(sys.executable).with_name("uv")
+
+
+def run(*command, **options):
+    result = subprocess.run([str(part) for part in command], capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def readme_example():
+    """Each command of the first console block, with what it is shown to print."""
+    block = re.search(r"```console\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    steps = [step.partition("\n") for step in block.split("$ ")[1:]]
+    return [(shlex.split(command)[1:], shown.strip()) for command, _, shown in steps]
+
+
+@pytest.fixture
+def source(tmp_path):
+    folder = tmp_path / "source"
+    folder.mkdir()
+    for name in SHIPPED:
+        if (ROOT / name).is_dir():
+            shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+        else:
+            shutil.copy(ROOT / name, folder)
+    return folder
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_the_readmes_example_works_from_an_installed_copy_and_after_a_restart(source, tmp_path, origin):
+    if origin == "wheel":
+        run(UV, "build", "--out-dir", tmp_path / "dist", source)
+        (package,) = (tmp_path / "dist").glob("*.whl")
+    else:
+        if not shutil.which("git"):
+            missing("git is not installed")
+        git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+        for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message", "test"]):
+            run(*git, *step)
+        package = f"git+{source.as_uri()}"
+    run(UV, "venv", "--python", sys.executable, tmp_path / "env")
+    run(UV, "pip", "install", "--python", tmp_path / "env/bin/python", package)
+    shutil.rmtree(source)
+
+    errata = tmp_path / "env/bin/errata"
+    server = Server(tmp_path / "server", [], {"admin_token": None}, [errata]).start()
+
+    def check(arguments, shown):
+        printed = run(errata, *arguments, env=environment(url=server.url, data_dir=server.data), cwd=tmp_path)
+        assert re.fullmatch(".*".join(map(re.escape, shown.split("…"))), printed.strip(), re.DOTALL), printed
+
+    try:
+        token = (server.data / "admin-token").read_text().strip()
+        for step in readme_example():
+            check(*step)
+            server.wait_for_index(token)
+        assert server.send("GET", "/", token=None).status == 200
+        assert server.stop() == 0
+        server.start()
+        check(*next(step for step in readme_example() if "[verified" in step[1]))
+    finally:
+        server.stop(kill=True)
