@@ -37,7 +37,11 @@ def stretches_of(memo: Memo) -> dict[str, Stretch]:
 def parts_of(memo: Memo, embed: Callable[[str], Vector] | None) -> list[Part]:
     """With no `embed`, they are found by keyword only."""
     return [
-        Part(label, _vector(stretch, memo.prompt if label == OPENING else "", embed) if embed else None, " ".join(stretch.terms()))
+        Part(
+            label,
+            _vector(stretch, memo.prompt if label == OPENING else "", embed) if embed else None,
+            " ".join(stretch.terms()),
+        )
         for label, stretch in stretches_of(memo).items()
     ]
 

@@ -36,7 +36,9 @@ def names_in(query: str) -> set[str]:
 def code_as_words(code: str) -> str:
     """Its names, spelt out, each once. To an embedder, the syntax makes all SQL look alike."""
     words = (part.lower() for name in _NAME.findall(_ORDER_BY.sub(" ", code)) for part in _SEAM.split(name))
-    return " ".join(word for word in dict.fromkeys(words) if len(word) > 1 and word not in _SYNTAX and not word.isdigit())
+    return " ".join(
+        word for word in dict.fromkeys(words) if len(word) > 1 and word not in _SYNTAX and not word.isdigit()
+    )
 
 
 @lru_cache(maxsize=20_000)
