@@ -1,0 +1,65 @@
+"""Cuts the pretrained vocabulary from 196 MB to 7 MB: one case, the commonest pieces, four bits."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
+
+from errata.adapters.models.verifier_pieces import LONGEST_PIECE
+from training.pretrained import pretrained_file
+
+SIZE = 32_000
+SPECIAL = 4
+FIRST_ORDINARY = 260  # after the special and the byte pieces
+
+
+def choose_pieces(vocabulary: list[tuple[str, float]]) -> list[tuple[str, int, float]]:
+    """Each lower-case piece with the row of its commonest casing, so "monday" reads as "Monday"."""
+    rows: dict[str, int] = {}
+    scores: dict[str, float] = {}
+    for row, (piece, score) in enumerate(vocabulary):
+        if row >= FIRST_ORDINARY and len(piece) <= LONGEST_PIECE:
+            key = piece.lower()
+            rows.setdefault(key, row)
+            scores[key] = float(np.logaddexp(scores.get(key, -np.inf), score))
+
+    def rank(piece: str) -> tuple[bool, float]:
+        spells_any_word = len(piece) == 1 and ord(piece) < 0x180
+        return not spells_any_word, -scores[piece]
+
+    special = [(vocabulary[row][0], row, 0.0) for row in range(SPECIAL)]
+    kept = sorted(scores, key=rank)[: SIZE - SPECIAL]
+    return special + [(piece, rows[piece], scores[piece]) for piece in kept]
+
+
+def fit_levels(values: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Sixteen levels with the least squared error, by Lloyd's algorithm."""
+    levels = np.linspace(-3, 3, 16)
+    for _ in range(40):
+        codes = np.searchsorted((levels[1:] + levels[:-1]) / 2, values)
+        levels = np.bincount(codes, values, 16) / np.bincount(codes, minlength=16)
+    return levels.astype(np.float32)
+
+
+def shrink_vocabulary(output: Path) -> None:
+    vocabulary = json.loads(pretrained_file("tokenizer.json").read_bytes())["model"]["vocab"]
+    pieces, rows, scores = zip(*choose_pieces(vocabulary), strict=True)
+    weights = load_file(pretrained_file("model.safetensors"))
+    vectors = weights["deberta.embeddings.word_embeddings.weight"][list(rows)]
+    # A layer norm follows, so each row's mean carries nothing.
+    vectors = vectors - vectors.mean(axis=1, keepdims=True)
+    scales = vectors.std(axis=1) + 1e-8
+    vectors /= scales[:, None]
+    levels = fit_levels(vectors[::16].ravel())
+    codes = np.searchsorted((levels[1:] + levels[:-1]) / 2, vectors).astype(np.uint8)
+    high, low = np.split(codes, 2, axis=1)
+    np.savez(
+        output,
+        pieces=np.frombuffer("\n".join(pieces).encode(), dtype=np.uint8),
+        scores=np.array(scores, dtype=np.float32),
+        packed=high << 4 | low,
+        scales=scales,
+        levels=levels,
+    )
