@@ -1,6 +1,6 @@
 """Plots recall against precision for the verifier, the cosine rule and GPTCache, all on the same embedder.
 
-    python -m benchmarks.matching docs/matching.png SET...
+    python -m benchmarks.matching docs/images/matching.png SET...
 
 It needs the packages in training/requirements.txt. Search is exact here; `errata eval` measures the real path.
 """

@@ -17,7 +17,7 @@ ENTRIES_CHECKED = 3
 WORTH_CHECKING = 0.08  # the chance, from nearness alone
 SURELY_NOT, SURELY_SAME = 0.08, 0.97  # from word alignment
 RELATED_COSINE = 0.33
-_PROMISING = 0.5
+_PROMISING = 0.7
 _PLAUSIBLE = 0.3
 _ABOUT_EQUAL = 0.1
 
