@@ -36,7 +36,8 @@ class Pieces:
     def vectors(self, ids: NDArray[np.int64]) -> NDArray[np.float32]:
         packed = self._packed[ids]
         codes = np.concatenate([packed >> 4, packed & 15], axis=-1)
-        return self._levels[codes] * self._scales[ids][..., None]
+        vectors: NDArray[np.float32] = self._levels[codes] * self._scales[ids][..., None]
+        return vectors
 
     def _split(self, word: str) -> list[int]:
         """The likeliest split of one word, by Viterbi."""
