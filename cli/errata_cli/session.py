@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
@@ -81,10 +82,10 @@ def command_group(name: str, description: str, *, lists: bool = True) -> click.G
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """One line a row; the widest columns are cut to fit the terminal."""
+    """One line a row; in a terminal, the widest columns are cut to fit."""
     lines = [[" ".join(cell.split()) for cell in row] for row in [[name.upper() for name in header], *rows]]
     widths = [min(max(map(len, column)), 200) for column in zip(*lines, strict=True)]
-    room = shutil.get_terminal_size((160, 24)).columns - 2 * len(widths)
+    room = shutil.get_terminal_size().columns - 2 * len(widths) if sys.stdout.isatty() else sum(widths)
     while sum(widths) > room and max(widths) > 20:
         widths[widths.index(max(widths))] -= 1
     return "\n".join("  ".join(map(_fitted, line, widths)).rstrip() for line in lines)

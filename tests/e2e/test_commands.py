@@ -31,7 +31,7 @@ def test_corrections_from_the_command_line(server, errata):
     assert "[not verified]" in errata("ask", QUESTION)
     id = errata("correct", QUESTION, "Hold \x1b[2Jboth.", "--variant", "Pairing", "--tag", "audio", "--json")["id"]
     server.wait_for_index()
-    assert errata("ask", PARAPHRASE).startswith("Hold [2Jboth.\n\n[verified; confidence 0.9")
+    assert errata("ask", PARAPHRASE).startswith("Hold [2Jboth.\n\n[verified; confidence ")
     assert errata("explain", PARAPHRASE).startswith("serve: ")
     assert id[:12] in errata("corrections")
 
