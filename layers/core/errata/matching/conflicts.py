@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from errata.matching.quantities import Quantity, quantities
 from errata.matching.tokens import tokens
@@ -24,8 +25,13 @@ def conflict(wording: str, question: str) -> str | None:
 
 
 def unmatched_numbers(ours: Tokens, theirs: Tokens) -> list[Quantity]:
-    others = list(quantities(theirs))
-    return [number for number in quantities(ours) if number.certain and not any(map(number.equals, others))]
+    others = _numbers_in(tuple(theirs))
+    return [number for number in _numbers_in(tuple(ours)) if number.certain and not any(map(number.equals, others))]
+
+
+@lru_cache(maxsize=1024)
+def _numbers_in(text: tuple[str, ...]) -> tuple[Quantity, ...]:
+    return tuple(quantities(text))
 
 
 def _numbers(stored: Tokens, asked: Tokens) -> tuple[str, str] | None:

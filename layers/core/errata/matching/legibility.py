@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from errata.matching.tokens import FUNCTION_WORDS, tokens
 
@@ -22,11 +23,12 @@ _FOREIGN_WORDS = frozenset(
 )
 
 
+@lru_cache(maxsize=1024)
 def illegible(text: str) -> str | None:
     """What is wrong with the text, or None if the models read it well."""
     if len(text) > MAX_CHARACTERS or len(tokens(text)) > MAX_TOKENS:
         return "too long"
-    if sum(not _is_latin(character) for character in text if character.isalpha()) > _lone_greek_letters(text):
+    if not text.isascii() and sum(not _is_latin(each) for each in text if each.isalpha()) > _lone_greek_letters(text):
         return "in another script"
     words = [token for token in tokens(text) if token.isalpha()]
     english = sum(word in FUNCTION_WORDS for word in words if len(word) > 2 or word in ("i", "my", "is"))
