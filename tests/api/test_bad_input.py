@@ -77,6 +77,12 @@ def test_bad_input_gets_a_4xx_that_names_the_cause_and_writes_nothing(app):
     assert app.admin.stats()["totals"]["questions"] == 0
 
 
+def test_blank_text_parts_are_refused_on_the_openai_route_too(app):
+    message = {"role": "user", "content": [{"type": "text", "text": " "}]}
+    response = app.admin.send("POST", "/v1/chat/completions", {"messages": [message]})
+    assert (response.status, "blank" in response.message, app.stored()) == (422, True, {})
+
+
 def test_bad_query_parameters_are_named(app):
     for name, value in [
         ("limit", 0),

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, model_validator
 from errata import limits
 from errata.answering import asking
 from errata.answering.shapes import Answer, Ask
-from errata.conversation.messages import text_of
+from errata.conversation.messages import is_blank
 from errata_functions.http.call import Call
 from errata_functions.http.fields import AnswerText, Body, Id, Name, NotBlank, Question, Sources
 from errata_functions.http.routes import Routes
@@ -45,8 +45,7 @@ class AskBody(ScopedBody):
         last = self.turns()[-1]
         if last["role"] != "user":
             raise ValueError("messages: the last one must have the role user")
-        parts = [] if isinstance(last["content"], str) else last["content"]
-        if not text_of(last).strip() and all(part.get("type") == "text" for part in parts):
+        if is_blank(last):
             raise ValueError("messages: the last one must not be blank")
         return self
 

@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field, model_validator
 from errata import limits
 from errata.answering import asking
 from errata.answering.shapes import Ask
+from errata.conversation.messages import is_blank
 from errata.settings import Settings
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Name, Reply
@@ -50,7 +51,7 @@ class CompletionBody(OpenBody):
     @model_validator(mode="after")
     def _asks_something(self) -> Self:
         last = self.messages[-1]
-        if last.role == "user" and not (last.content.strip() if isinstance(last.content, str) else last.content):
+        if last.role == "user" and is_blank(last.model_dump()):
             raise ValueError("messages: the last one must not be blank")
         return self
 

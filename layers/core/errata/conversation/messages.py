@@ -32,6 +32,13 @@ def turns(messages: Sequence[Message]) -> list[Message]:
     return [message for message in messages if message.get("role") not in INSTRUCTION_ROLES]
 
 
+def is_blank(message: Message) -> bool:
+    """No text, and nothing else, such as an image."""
+    content = message.get("content")
+    parts = content if isinstance(content, list) else []
+    return not text_of(message).strip() and all(part.get("type") == "text" for part in parts)
+
+
 def last_question(messages: Sequence[Message]) -> str | None:
     """None unless the last turn is a user's plain text."""
     spoken = turns(messages)
