@@ -28,6 +28,11 @@ def test_usual_encodings_and_line_ends_read_the_same(tmp_path, text, encoding, n
     assert read(tmp_path, text.replace("\n", newline).encode(encoding)) == text
 
 
+@pytest.mark.parametrize("text", ["A ¾ inch screw", "Ångström, São Paulo, Zürich, Málaga"])
+def test_an_unclear_code_page_is_guessed(tmp_path, text):
+    assert read(tmp_path, text.encode("cp1252")) == text
+
+
 def test_stray_bytes_do_not_cost_the_file(tmp_path):
     assert read(tmp_path, b"\x1b[32m" + WESTERN.encode() + b"\0 \xff") == WESTERN + " \ufffd"
 

@@ -1,0 +1,1 @@
+"""Tells which encoding a file is in, for imports and for the docs folder alike."""
