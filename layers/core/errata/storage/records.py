@@ -2,7 +2,7 @@
 
 import secrets
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict
@@ -73,7 +73,11 @@ class Reader:
     def load(self, keys: Sequence[Key]) -> None:
         if wanted := [key for key in keys if key not in self._items]:
             found = self._store.get_many(wanted)
-            self._items.update({key: found.get(key) for key in wanted})
+            self.take_as_read({key: found.get(key) for key in wanted})
+
+    def take_as_read(self, items: Mapping[Key, Item | None]) -> None:
+        """None stands for an item that was found absent."""
+        self._items.update(items)
 
     def get(self, kind: type[R], key: Key) -> R | None:
         self.load([key])

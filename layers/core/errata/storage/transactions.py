@@ -3,7 +3,7 @@
 import random
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from typing import TypeVar
 
@@ -41,6 +41,16 @@ class Transaction(Reader):
         """The first key that it read."""
         return next(iter(self._items), None)
 
+    @property
+    def keys(self) -> set[Key]:
+        """Those that it read or changed; each takes one write of a commit."""
+        return {*self._items, *self._changes}
+
+    @property
+    def changes(self) -> Mapping[Key, Item | None]:
+        """None stands for a deletion."""
+        return self._changes
+
     def put(self, record: Record) -> None:
         item = encode(record)
         self._changes[item.key] = item
@@ -57,6 +67,18 @@ class Transaction(Reader):
     def count(self, *increments: Counter) -> None:
         """Statistics, added once the transaction has gone through."""
         self._increments.extend(increments)
+
+    def take_counts(self) -> list[Counter]:
+        """Remove the statistics so far, and return them."""
+        taken, self._increments = self._increments, []
+        return taken
+
+    def merge(self, other: "Transaction") -> None:
+        """Take on all that another has read and would do. The two must have no key in common."""
+        self._items |= other._items
+        self._changes |= other._changes
+        self._jobs |= other._jobs
+        self._increments += other._increments
 
     def commit(self, *, durable: bool = True) -> None:
         ports = self.space.ports

@@ -20,28 +20,25 @@ class Draft(Transaction):
         self._bytes = 0
 
     def load(self, keys: Sequence[Key]) -> None:
-        self._items.update({key: self._fetched[key] for key in keys if key in self._fetched})
+        self.take_as_read({key: self._fetched[key] for key in keys if key in self._fetched})
         super().load(keys)
 
     @property
     def changes_something(self) -> bool:
-        return bool(self._changes)
+        return bool(self.changes)
 
     def absorb(self, other: "Draft") -> bool:
         """False if the two do not fit in one commit."""
-        mine, theirs = {*self._items, *self._changes}, {*other._items, *other._changes}
-        size = self._bytes + sum(len(item.body.encode()) for item in other._changes.values() if item)
+        mine, theirs = self.keys, other.keys
+        size = self._bytes + sum(len(item.body.encode()) for item in other.changes.values() if item)
         if mine and (mine & theirs or len(mine) + len(theirs) > MAX_WRITES or size > _COMMIT_BYTES):
             return False
         self._bytes = size
-        self._items |= other._items
-        self._changes |= other._changes
-        self._jobs |= other._jobs
-        self._increments += other._increments
+        self.merge(other)
         return True
 
     def commit(self, *, durable: bool = True) -> None:
-        self._increments = summed(self._increments)
+        self.count(*summed(self.take_counts()))
         super().commit(durable=durable)
 
 
