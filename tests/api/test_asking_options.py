@@ -34,3 +34,13 @@ def test_a_preview_moves_no_counter_and_can_be_voted_on(app):
     previewed = visitor.lookup(QUESTION, preview=True)
     assert (previewed["source"], app.ports.counters.scan(limit=1000)) == ("correction", before)
     assert visitor.vote(previewed, "up")["feedback_score"] == 1
+
+
+def test_only_an_apps_own_answer_waits_for_the_disk(app, monkeypatch):
+    client, store, flushed = app.app_client(), app.ports.store, []
+    commit = store.commit
+    monkeypatch.setattr(store, "commit", lambda writes, durable: flushed.append(durable) or commit(writes))
+    client.lookup(QUESTION)
+    client.lookup(QUESTION, preview=True)
+    client.post("/api/answers", {"question": QUESTION, "answer": "Hold the button."})
+    assert flushed == [False, False, True]

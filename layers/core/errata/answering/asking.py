@@ -36,7 +36,8 @@ def answer(space: Space, ask: Ask, *, call_model: bool = True) -> Answered:
             related = [correction for correction, _ in exchange.found.related] if space.ports.model.generates else []
             exchange.asked_at = space.now()
             exchange.generated, exchange.drew_on = generate(space, ask, question, related, deadline), related
-        answered = finish(space, exchange, new_person() if new_person else None)
+        # Asking is not a write that anyone was promised, so it does not wait for the disk.
+        answered = finish(space, exchange, new_person() if new_person else None, durable=False)
     _log_question(space, ask, answered)
     return answered
 

@@ -36,7 +36,7 @@ class Exchange:
     drew_on: Sequence[Correction] = ()
 
 
-def finish(space: Space, exchange: Exchange, people: Mapping[str, int] | None) -> Answered:
+def finish(space: Space, exchange: Exchange, people: Mapping[str, int] | None, *, durable: bool = True) -> Answered:
     """`people` is what the asker adds to the day's counts; None leaves the question uncounted."""
     with reporting() as report:
         answer = _answer(space, exchange)
@@ -44,7 +44,7 @@ def finish(space: Space, exchange: Exchange, people: Mapping[str, int] | None) -
         increments = [] if people is None else _increments(space, exchange.found, answer, people, bool(report.degraded))
         counted = space.ports.start(lambda: space.ports.counters.add(increments))
         with degradable("store"):
-            transact(space, lambda tx: _write(tx, exchange, answer, cacheable), durable=people is None)
+            transact(space, lambda tx: _write(tx, exchange, answer, cacheable), durable=durable)
         with degradable("statistics"):
             counted.result()
         count("Questions")
