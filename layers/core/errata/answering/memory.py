@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from errata.answering.shapes import Match
 from errata.cache import finding as cache
@@ -65,25 +66,34 @@ def _beyond_the_hash(
     space: Space, question: str, scope: str | None, entry: CacheEntry | None, vector: Vector | None
 ) -> Found:
     """`entry` is the cached answer that has the question's hash."""
+    if entry or not scope or vector is None:
+        found = _correction_by_meaning(space, question, vector)
+        # After a flag the question goes to the model, not to a neighbour that may say the same.
+        if entry and not entry.flagged and not found.correction:
+            found.entry, found.match = entry, Match(kind="exact", confidence=1.0, question=entry.question)
+        return found
+
+    # The two searches overlap, but the cache's counts only once no correction is served.
+    with space.ports.reading_ahead(partial(cache.within_reach, space, scope, vector)) as reached:
+        found = _correction_by_meaning(space, question, vector)
+        if not found.correction:
+            with degradable("search"):
+                found.judged_entries = cache.by_meaning(space, scope, question, vector, reached())
+    for entry, judgement in found.judged_entries:
+        if judgement.outcome == "serve":
+            found.entry, found.match = entry, _semantic(judgement)
+    return found
+
+
+def _correction_by_meaning(space: Space, question: str, vector: Vector | None) -> Found:
     found = Found()
     if space.settings.corrections_enabled and vector is not None:
         with degradable("search"):
             found.judged_corrections = corrections.by_meaning(space, question, vector)
-        for correction, judgement in found.judged_corrections:
-            if judgement.outcome == "serve":
-                found.correction, found.match = correction, _semantic(judgement)
-                return found
-
-    if entry:
-        # After a flag the question goes to the model, not to a neighbour that may say the same.
-        if not entry.flagged:
-            found.entry, found.match = entry, Match(kind="exact", confidence=1.0, question=entry.question)
-    elif scope and vector is not None:
-        with degradable("search"):
-            found.judged_entries = cache.by_meaning(space, scope, question, vector)
-        for entry, judgement in found.judged_entries:
-            if judgement.outcome == "serve":
-                found.entry, found.match = entry, _semantic(judgement)
+    for correction, judgement in found.judged_corrections:
+        if judgement.outcome == "serve":
+            found.correction, found.match = correction, _semantic(judgement)
+            break
     return found
 
 

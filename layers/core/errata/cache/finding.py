@@ -7,10 +7,11 @@ from errata.ports import Space
 from errata.ports.index import Shelf
 from errata.ports.models import Vector
 
+Reached = list[tuple[CacheEntry, dict[str, float]]]
 _JUDGED = 3
 
 
-def within_reach(space: Space, scope: str, vector: Vector) -> list[tuple[CacheEntry, dict[str, float]]]:
+def within_reach(space: Space, scope: str, vector: Vector) -> Reached:
     """Entries inside the distance that their score earns, flagged ones included."""
     settings = space.settings
     shelf, widest = Shelf(space.name, KIND, scope), 1 - settings.trusted_distance
@@ -23,8 +24,12 @@ def within_reach(space: Space, scope: str, vector: Vector) -> list[tuple[CacheEn
     return found
 
 
-def by_meaning(space: Space, scope: str, question: str, vector: Vector) -> list[tuple[CacheEntry, Judgement]]:
-    near = [(entry, cosines) for entry, cosines in within_reach(space, scope, vector) if not entry.flagged][:_JUDGED]
+def by_meaning(
+    space: Space, scope: str, question: str, vector: Vector, reached: Reached | None = None
+) -> list[tuple[CacheEntry, Judgement]]:
+    """`reached` is for a caller that already has what `within_reach` gives."""
+    reached = within_reach(space, scope, vector) if reached is None else reached
+    near = [(entry, cosines) for entry, cosines in reached if not entry.flagged][:_JUDGED]
     if not near:
         return []
     # A model words its answer anew each time, so two entries that both fit are not rivals: none is given its text.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
@@ -67,6 +68,9 @@ class Ports(Protocol):
 
     def start(self, call: Callable[[], T]) -> Future[T]:
         """Overlap a round trip with others. Wait for it before replying: Lambda freezes threads on return."""
+
+    def reading_ahead(self, read: Callable[[], T]) -> AbstractContextManager[Callable[[], T]]:
+        """For a read that the block may not need: over a network it starts now, and on a laptop when asked for."""
 
 
 @dataclass(frozen=True)

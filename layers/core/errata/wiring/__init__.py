@@ -2,8 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from errata.matching.cosine import DEFAULT_COSINE, CosineMatcher
@@ -64,6 +65,17 @@ class Wiring:
         except Exception as error:
             done.set_exception(error)
         return done
+
+    @contextmanager
+    def reading_ahead(self, read: Callable[[], T]) -> Iterator[Callable[[], T]]:
+        if not self._threads:
+            yield read
+            return
+        started = self._threads.submit(read)
+        try:
+            yield started.result
+        finally:
+            wait([started])  # Lambda freezes threads on return
 
     def close(self) -> None:
         if self._threads:
