@@ -118,8 +118,13 @@ def measure(app):
             report(app, f"{kind}, {who}", lambda c=client, q=question: c.chat(q), "correction")
     report(app, "model answer, visitor", lambda: visitor.chat("What is a vector index?"), "model")
     report(app, "indexer, storing that answer", app.drain)
-    cached = report(app, "cached answer by hash, visitor", lambda: visitor.chat("What is a vector index?"), "cache")
-    report(app, "cached answer by meaning, visitor", lambda: visitor.chat("What's a vector index?"), "cache")
+    for who, client in {"app key": keyed, "visitor": visitor}.items():
+        cached = report(
+            app, f"cached answer by hash, {who}", lambda c=client: c.chat("What is a vector index?"), "cache"
+        )
+        report(app, f"cached answer by meaning, {who}", lambda c=client: c.chat("What's a vector index?"), "cache")
+    unseen = app.app_client()
+    report(app, "hash hit on a variant, a key new to the process", lambda: unseen.chat(VARIANT), "correction")
     report(app, "down-vote, visitor", lambda: visitor.vote(cached, "down"))
     app.drain()
     report(app, "correction, admin", lambda: app.admin.correct("How do I delete my account?", ANSWER))

@@ -6,15 +6,18 @@ from functools import cache
 from aws_lambda_powertools import Logger
 from aws_lambda_powertools.logging.utils import copy_config_to_registered_loggers
 
-from errata.settings import Settings, load_settings, on_lambda
+from errata.settings import Settings, load_settings, on_lambda, skip_pydantic_plugins
 from errata.telemetry import Report, log
 from errata.wiring import Wiring
+from errata_functions.loading import collect_seldom
 
 SERVICE = "errata"
 
 
 @cache
 def lambda_ports() -> Wiring:
+    collect_seldom()
+    skip_pydantic_plugins()
     settings = load_settings()
     configure_logging(settings)
     return Wiring(settings)

@@ -2,6 +2,9 @@ import re
 
 import pytest
 
+from errata.access.keys import AppKey
+from errata.ports.store import Delete
+from errata.recent import FRESH_SECONDS
 from errata_functions.catalog import all_routes
 from tests.support.app import Client
 
@@ -64,6 +67,31 @@ def test_a_key_is_shown_once_stored_hashed_and_dead_once_revoked(app):
     assert not [item for item in app.ports.store.get_many(list(app.stored())).values() if made["key"] in item.body]
     app.admin.delete(f"/api/keys/{made['id']}")
     assert own.send("POST", "/lookup", {"question": QUESTION}).status == 401
+
+
+def test_a_key_revoked_by_another_process_learns_and_stores_nothing_after_five_seconds(model_app, upstream):
+    app = model_app
+    app.admin.correct(QUESTION, "Hold the button.", question_variants=["Router reset"])
+    follow_up = [{"role": role, "content": "And the other one?"} for role in ("user", "assistant", "user")]
+    requests = [
+        ("/chat", {"question": QUESTION}),
+        ("/lookup", {"question": "Router reset"}),
+        ("/chat", {"question": "What is a subnet mask?"}),
+        ("/chat", {"messages": follow_up}),
+        ("/chat", {"question": QUESTION, "instead_of": "unknown"}),
+        ("/chat", {}),
+        ("/v1/chat/completions", {"messages": follow_up[:1], "n": 2}),
+        ("/api/answers", {"question": "Q", "answer": "A"}),
+        ("/api/keys", {}),
+    ]
+    for path, body in requests:
+        made = app.admin.post("/api/keys", {})
+        own = Client(app, made["key"])
+        assert own.lookup(QUESTION)["verified"]
+        app.ports.store.commit([Delete(AppKey.key_of(made["id"]))])
+        app.clock.advance(FRESH_SECONDS)
+        before = app.stored()
+        assert (own.send("POST", path, body).status, app.stored(), upstream.requests) == (401, before, []), (path, body)
 
 
 def test_nothing_crosses_from_one_space_to_another(model_app):

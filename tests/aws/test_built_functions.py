@@ -158,4 +158,4 @@ def test_the_sample_events_run_and_a_cold_hash_hit_loads_no_model_and_no_search_
     assert json.loads(chat(events["chat"])["body"])["verified"]
     imported = set(re.findall(r"^import time:.*\| +(\w+)", chat.log(), re.MULTILINE))
     assert "botocore" in imported
-    assert not imported & {"numpy", "onnxruntime", "opensearchpy", "tokenizers"}
+    assert not imported & {"numpy", "onnxruntime", "opensearchpy", "tokenizers", "asyncio", "boto3"}

@@ -5,15 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
-
 from errata.access.callers import ADMIN, DEFAULT_SPACE, SPACE_PATTERN, Caller
-from errata.access.keys import KEY_PREFIX, find_key
+from errata.access.keys import KEY_PREFIX, AppKey, find_key, remembered_key
 from errata.access.quotas import admit_address
 from errata.access.signing import sign, verify
 from errata.errors import BadRequest, Forbidden, Invalid, Unauthorized
 from errata.ports import Ports, Space
 from errata.storage.records import new_token
+from errata_functions.http.events import Event
 from errata_functions.http.fields import Page, PageQuery
 from errata_functions.http.origins import allowed_origin
 from errata_functions.http.routes import Access
@@ -22,11 +21,12 @@ T = TypeVar("T")
 COOKIE = "errata_visitor"
 _COOKIE_SECONDS = 365 * 86_400
 _NOBODY = Caller("visitor", "nobody")
+_UNKNOWN_TOKEN = "The bearer token is neither the admin token nor a current app key."
 
 
 @dataclass
 class Call:
-    event: APIGatewayProxyEventV2
+    event: Event
     headers: Mapping[str, str]  # by lower-case name
     ports: Ports
     caller: Caller = _NOBODY
@@ -39,7 +39,7 @@ class Call:
         return Space(self.space_name, self.ports)
 
     def identify(self, access: Access) -> None:
-        """Refuse the call unless its caller may use a route with this access."""
+        """Refuse the call unless its caller may use a route with this access. `admit` then finishes the checks."""
         if access == "open":
             return
         asked_space = self.event.query_string_parameters.get("space")
@@ -67,7 +67,7 @@ class Call:
             raise BadRequest("cursor: not one that this list gave out.", code="invalid_cursor")
         return place
 
-    def page(self, items: Sequence[T], after: str | None) -> Page[T]:
+    def page(self, items: Sequence[T], after: str | None) -> "Page[T]":  # quoted, or every cold start builds it
         cursor = sign(self.ports, self._cursor_purpose(), after) if after else None
         return Page(items=list(items), next_cursor=cursor)
 
@@ -79,15 +79,28 @@ class Call:
         token = token.strip().encode(errors="replace").decode()
         if scheme.lower() != "bearer" or not token:
             raise Unauthorized("Authorization must be: Bearer <token>.")
-        if token.startswith(KEY_PREFIX) and (key := find_key(self.ports, token)):
+        if token.startswith(KEY_PREFIX) and (key := self._app_key(token)):
             self.caller, self.space_name = Caller("app", f"app:{key.id}"), key.space
         elif self.ports.secrets.accepts_admin_token(token):
             self.caller = ADMIN
         else:
-            raise Unauthorized("The bearer token is neither the admin token nor a current app key.")
+            raise Unauthorized(_UNKNOWN_TOKEN)
+
+    def _app_key(self, token: str) -> AppKey | None:
+        """A key's space never changes, so the check that a known key still stands can overlap the first read there."""
+        if not (key := remembered_key(self.ports, token)):
+            return find_key(self.ports, token)
+        current = self.ports.start(lambda: find_key(self.ports, token))
+
+        def admit() -> None:
+            if not current.result():
+                raise Unauthorized(_UNKNOWN_TOKEN)
+
+        self.admit = admit
+        return key
 
     def _identify_visitor(self) -> None:
-        self.admit = admit_address(self.ports, self.event.request_context.http.source_ip)
+        self.admit = admit_address(self.ports, self.event.raw_event["requestContext"]["http"]["sourceIp"])
         pairs = (cookie.strip().partition("=") for cookie in self.event.cookies)
         known = (verify(self.ports, COOKIE, value) for name, _, value in pairs if name == COOKIE)
         visitor = next(filter(None, known), None)

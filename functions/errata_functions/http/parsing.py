@@ -7,17 +7,17 @@ import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 from pydantic import BaseModel, ValidationError
 
 from errata import limits
 from errata.errors import BadRequest, Invalid, TooLarge
+from errata_functions.http.events import Event
 
 M = TypeVar("M", bound=BaseModel)
 _PROBLEMS_TOLD = 3
 
 
-def json_body(event: APIGatewayProxyEventV2) -> dict[str, Any]:
+def json_body(event: Event) -> dict[str, Any]:
     """An empty body is an empty object. The content type is not consulted, as `curl -d` sends the wrong one."""
     text = _text(event)
     if not text.strip():
@@ -73,7 +73,7 @@ def check_storable(value: Any, path: tuple[str | int, ...] = ()) -> None:
         raise _invalid(path, "must be a finite number")
 
 
-def _text(event: APIGatewayProxyEventV2) -> str:
+def _text(event: Event) -> str:
     try:
         body = event.body or ""
         raw = base64.b64decode(body) if event.is_base64_encoded else body.encode()

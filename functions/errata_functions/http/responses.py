@@ -1,9 +1,8 @@
 """Replies, and the one map from errors to HTTP."""
 
 import json
-from typing import Any
+from collections.abc import Mapping
 
-from aws_lambda_powertools.event_handler import Response
 from pydantic import BaseModel
 
 from errata.errors import ErrataError
@@ -12,11 +11,24 @@ from errata.telemetry import count, log
 JSON = "application/json"
 
 
-def as_response(result: BaseModel | Response[Any]) -> Response[Any]:
-    return result if isinstance(result, Response) else Response(200, JSON, result.model_dump_json())
+class Response:
+    def __init__(
+        self,
+        status_code: int,
+        content_type: str | None = None,
+        body: str | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        self.status_code = status_code
+        self.body = body
+        self.headers = ({"Content-Type": content_type} if content_type else {}) | dict(headers or {})
 
 
-def error_response(error: Exception, *, openai: bool = False) -> Response[str]:
+def as_response(result: BaseModel | Response) -> Response:
+    return Response(200, JSON, result.model_dump_json()) if isinstance(result, BaseModel) else result
+
+
+def error_response(error: Exception, *, openai: bool = False) -> Response:
     if not isinstance(error, ErrataError):
         log.error("unexpected failure", exc_info=error)
         error = ErrataError("Errata failed unexpectedly; its log has the cause.")

@@ -20,7 +20,7 @@ class Route:
     path: str  # as API Gateway and OpenAPI write it: /api/keys/{id}
     access: Access  # "open" asks for no identity; "anyone" includes visitors while public access is on
     function: Callable[..., Any]
-    admits_itself: bool = False  # it calls `call.admit()` before any effect, to overlap the rate limit's round trip
+    admits_itself: bool = False  # it calls `call.admit()` before any effect, to overlap that check's round trip
     openai_errors: bool = False
 
     @cached_property
@@ -29,7 +29,7 @@ class Route:
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
-        return re.compile(re.sub(r"\\\{\w+\\\}", "[^/]+", re.escape(self.path)))
+        return re.compile(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[^/]+)", re.escape(self.path)))
 
 
 class Routes(list[Route]):

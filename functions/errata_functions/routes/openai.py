@@ -3,7 +3,6 @@
 import json
 from typing import Annotated, Any, Literal, Self
 
-from aws_lambda_powertools.event_handler import Response
 from pydantic import ConfigDict, Field, model_validator
 
 from errata import limits
@@ -13,7 +12,7 @@ from errata.conversation.messages import is_blank
 from errata.settings import Settings
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Name, Reply
-from errata_functions.http.responses import JSON
+from errata_functions.http.responses import JSON, Response
 from errata_functions.http.routes import Routes
 from errata_functions.routes.openai_replies import completion_of, event_stream
 
@@ -75,8 +74,8 @@ class ModelList(Reply):
     data: list[ListedModel]
 
 
-@routes.post("/v1/chat/completions", "app", openai_errors=True)
-def create_chat_completion(call: Call, body: CompletionBody) -> Response[str]:
+@routes.post("/v1/chat/completions", "app", admits_itself=True, openai_errors=True)
+def create_chat_completion(call: Call, body: CompletionBody) -> Response:
     """/chat for OpenAI's clients.
 
     The reply is a chat completion, or with `stream` its chunks as server-sent events. The fields of /chat's answer

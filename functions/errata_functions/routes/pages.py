@@ -5,10 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from aws_lambda_powertools.event_handler import Response
-
 from errata.errors import NotFound
 from errata_functions.http.call import Call
+from errata_functions.http.responses import Response
 from errata_functions.http.routes import Routes
 
 routes = Routes()
@@ -40,19 +39,19 @@ class _Site(NamedTuple):
 
 
 @routes.get("/", "open")
-def chat_page(call: Call) -> Response[str]:
+def chat_page(call: Call) -> Response:
     """The chat page."""
     return _page("chat.html")
 
 
 @routes.get("/admin", "open")
-def console_page(call: Call) -> Response[str]:
+def console_page(call: Call) -> Response:
     """The console. It holds no data until it is given the admin token."""
     return _page("console.html")
 
 
 @routes.get("/static/{release}/{folder}/{name}", "open")
-def static_file(call: Call, release: str, folder: str, name: str) -> Response[str]:
+def static_file(call: Call, release: str, folder: str, name: str) -> Response:
     """A script, style sheet or icon of the pages."""
     site, path = _site(), f"{folder}/{name}"
     if release != site.release or path not in site.files:
@@ -60,12 +59,12 @@ def static_file(call: Call, release: str, folder: str, name: str) -> Response[st
     return _response(path, site.files[path], "public, max-age=31536000, immutable")
 
 
-def _page(name: str) -> Response[str]:
+def _page(name: str) -> Response:
     site = _site()
     return _response(name, site.files[name].replace("{release}", site.release), "no-cache")
 
 
-def _response(path: str, text: str, caching: str) -> Response[str]:
+def _response(path: str, text: str, caching: str) -> Response:
     return Response(200, f"{_TYPES[Path(path).suffix]}; charset=utf-8", text, _HEADERS | {"Cache-Control": caching})
 
 

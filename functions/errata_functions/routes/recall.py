@@ -27,7 +27,7 @@ class Recalled(Page[Example]):
 @routes.post("/api/memos/recall", "app")
 def recall_memos(call: Call, body: RecallBody) -> Recalled:
     """Find the best memos for a query, and count them as recalled. With memos turned off, there are none."""
-    # This module loads with every question, and a hit needs none of these.
+    # This module loads with the pages and the OpenAI route, which need none of these.
     from errata.memos import finding
     from errata.memos.rendering import example_of
 

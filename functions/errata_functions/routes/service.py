@@ -4,13 +4,11 @@ import json
 from functools import cache
 from typing import Literal
 
-from aws_lambda_powertools.event_handler import Response
-
 from errata import VERSION
 from errata.jobs.index_state import State, current_state
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Reply
-from errata_functions.http.responses import JSON
+from errata_functions.http.responses import JSON, Response
 from errata_functions.http.routes import Routes
 
 routes = Routes()
@@ -38,7 +36,7 @@ def health(call: Call) -> Health:
 
 
 @routes.get("/openapi.json", "open")
-def specification(call: Call) -> Response[str]:
+def specification(call: Call) -> Response:
     """This document."""
     return Response(200, JSON, _specification())
 

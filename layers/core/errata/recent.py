@@ -33,5 +33,9 @@ class RecentReads:
             self._values[name] = (self._clock(), fresh)
         return fresh
 
+    def last(self, name: Hashable) -> Any:
+        """What was last read, however long ago, or None."""
+        return self._values.get(name, (0.0, None))[1]
+
     def forget(self, name: Hashable) -> None:
         self._values.pop(name, None)

@@ -39,7 +39,9 @@ Secret = Annotated[str | None, Field(repr=False)]
 class Settings(BaseModel):
     """Field `name` is read from `ERRATA_NAME`. docs/settings.md describes each one."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, protected_namespaces=())
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, protected_namespaces=(), defer_build=True
+    )
 
     backend: Literal["local", "aws"] = "local"
     host: str = "127.0.0.1"
@@ -167,6 +169,11 @@ def on_lambda() -> bool:
 
 def model_hub() -> str:
     return os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
+
+
+def skip_pydantic_plugins() -> None:
+    """Unless this is set before it builds its first model, pydantic reads every installed package's metadata."""
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
 
 
 def silence_onnxruntime() -> None:

@@ -20,7 +20,7 @@ class Ask:
     scope: str | None = None  # an app's own name for what else shapes its answers
     model: str | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
-    # Raises if the caller is over its rate limit. It is called after the first read, which so overlaps the count.
+    # Raises if the caller is over its rate limit, or its key is revoked. The first read comes before it, to overlap.
     admit: Callable[[], None] = lambda: None
     instead_of: str | None = None  # the id of an answer that did not help: the model answers, and is not cached
     counted: bool = True
