@@ -22,7 +22,7 @@ from tests.support.aws_lambda import BuiltFunction, build_dir
 QUESTION = "How do I reset my password?"
 BASELINES = {
     "imports alone": "import boto3, pydantic, aws_lambda_powertools",
-    # Those three load most of themselves lazily; no API function can do with less than this.
+    # Those three load most of themselves lazily. This is what the usual Powertools function starts with.
     "imports of the parts used, and one client": (
         "import boto3\nfrom pydantic import BaseModel\nfrom aws_lambda_powertools import Logger, Metrics\n"
         "from aws_lambda_powertools.event_handler import APIGatewayHttpResolver\nboto3.client('dynamodb')"

@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 
 from errata import limits
-from errata.answering.generation import Generated, generate
 from errata.answering.memory import Found, look_up
 from errata.answering.recording import Exchange, finish
 from errata.answering.records import get_answer
@@ -33,6 +32,8 @@ def answer(space: Space, ask: Ask, *, call_model: bool = True) -> Answered:
         if unwanted:
             exchange.found = exchange.found.only_related(without=unwanted.correction_id)
         if call_model and not exchange.found.match:
+            from errata.answering.generation import generate  # a hit needs none of it
+
             related = [correction for correction, _ in exchange.found.related] if space.ports.model.generates else []
             exchange.asked_at = space.now()
             exchange.generated, exchange.drew_on = generate(space, ask, question, related, deadline), related
@@ -44,7 +45,8 @@ def answer(space: Space, ask: Ask, *, call_model: bool = True) -> Answered:
 
 def record_own_answer(space: Space, ask: Ask, text: str, sources: Sequence[str]) -> Answered:
     """An app's own answer enters the same loop. The lookup that came before it has counted the question."""
-    from errata.memos.replies import without_tags  # a hit needs none of it
+    from errata.answering.generation import Generated
+    from errata.memos.replies import without_tags
 
     with reporting():
         exchange = Exchange(ask, last_question(ask.messages), scope_of(space, ask), Found(), space.now())

@@ -1,10 +1,12 @@
 """Shapes the answer, and writes down what was said: its record, the answer to cache, and the counts."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from errata import limits
-from errata.answering.generation import Generated
 from errata.answering.history import earlier_answer_ids, prompt_of
 from errata.answering.memory import Found
 from errata.answering.records import AnswerRecord
@@ -20,6 +22,9 @@ from errata.stats import counting
 from errata.storage.records import new_token
 from errata.storage.transactions import Transaction, transact
 from errata.telemetry import count, degradable, reporting
+
+if TYPE_CHECKING:
+    from errata.answering.generation import Generated
 
 # An answer made without these may be worse than the next one.
 _SPOIL_AN_ANSWER = {"retriever", "recall"}

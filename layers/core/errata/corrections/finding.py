@@ -1,13 +1,19 @@
 """Finds the live correction for a question: by hash, or by meaning."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from errata.corrections.records import KIND, Correction, Pointer
-from errata.matching.decision import Candidate, Judgement
 from errata.neighbours import cosines_by_wording, nearest_records
 from errata.ports import Space
 from errata.ports.index import Shelf
 from errata.ports.models import Vector
 from errata.ports.store import Key
 from errata.storage.records import Reader
+
+if TYPE_CHECKING:
+    from errata.matching.decision import Candidate, Judgement
 
 JUDGED = 5
 
@@ -39,5 +45,7 @@ def by_meaning(space: Space, question: str, vector: Vector) -> list[tuple[Correc
 
 
 def as_candidate(correction: Correction, cosines: dict[str, float]) -> Candidate:
+    from errata.matching.decision import Candidate  # a hash hit loads no matching
+
     wordings, examples = tuple(correction.wordings), tuple(correction.counter_examples)
     return Candidate(correction.id, correction.correct_answer, wordings, cosines, examples)

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from errata.matching.decision import Matcher
 from errata.ports.counters import Counters
 from errata.ports.index import Index
 from errata.ports.models import Embedder, Model, Retriever
@@ -14,6 +13,9 @@ from errata.ports.queue import Queue
 from errata.ports.store import Store
 from errata.recent import RecentReads
 from errata.settings import Settings
+
+if TYPE_CHECKING:
+    from errata.matching.decision import Matcher
 
 Clock = Callable[[], float]
 T = TypeVar("T")
@@ -45,9 +47,9 @@ class Ports(Protocol):
     @property
     def embedder(self) -> Embedder: ...
     @property
-    def matcher(self) -> Matcher: ...
+    def matcher(self) -> "Matcher": ...
     @property
-    def cache_matcher(self) -> Matcher: ...
+    def cache_matcher(self) -> "Matcher": ...
     @property
     def model(self) -> Model: ...
     @property

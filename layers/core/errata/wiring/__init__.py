@@ -7,8 +7,6 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from errata.matching.cosine import DEFAULT_COSINE, CosineMatcher
-from errata.matching.decision import Matcher
 from errata.ports import Clock, Secrets
 from errata.ports.counters import Counters
 from errata.ports.index import Index
@@ -18,10 +16,10 @@ from errata.ports.store import Store
 from errata.recent import RecentReads
 from errata.settings import Settings
 from errata.wiring import aws, models
-from errata.wiring.folders import models_dir
 
 if TYPE_CHECKING:
     from errata.adapters.models.minilm import MiniLM
+    from errata.matching.decision import Matcher
     from errata.wiring.local import Laptop
 
 T = TypeVar("T")
@@ -128,27 +126,35 @@ class Wiring:
     @_Part
     def match_threshold(self) -> float:
         if self.settings.matcher == "cosine":
+            from errata.matching.cosine import DEFAULT_COSINE
+
             return self.settings.match_threshold or DEFAULT_COSINE
         from errata.matching import DEFAULT_THRESHOLD
 
         return self.settings.match_threshold or DEFAULT_THRESHOLD
 
     @_Part
-    def matcher(self) -> Matcher:
+    def matcher(self) -> "Matcher":
         if self.settings.matcher == "cosine":
-            return CosineMatcher(self.embedder, self.match_threshold)
+            return self._cosine_matcher(self.match_threshold)
         from errata.adapters.models.verifier import load_verified_matcher
 
         return load_verified_matcher(self._minilm, self.match_threshold)
 
     @_Part
-    def cache_matcher(self) -> Matcher:
+    def cache_matcher(self) -> "Matcher":
         if self.settings.matcher == "cosine":
-            return CosineMatcher(self.embedder, 1 - self.settings.trusted_distance)
+            return self._cosine_matcher(1 - self.settings.trusted_distance)
         return self.matcher
+
+    def _cosine_matcher(self, threshold: float) -> "Matcher":
+        from errata.matching.cosine import CosineMatcher
+
+        return CosineMatcher(self.embedder, threshold)
 
     @_Part
     def _minilm(self) -> "MiniLM":
         from errata.adapters.models.minilm import load_minilm
+        from errata.wiring.folders import models_dir
 
         return load_minilm(models_dir(self.settings))
