@@ -70,9 +70,10 @@ def test_a_silent_opensearch_costs_a_question_one_timeout(app, server, monkeypat
     monkeypatch.setattr(search_adapter, "SEARCH_SECONDS", 0.5)
     monkeypatch.setattr(search_adapter, "REST_SECONDS", 3600)
     with faults.silence(server, "es"):
-        answer = app.admin.chat(QUESTION)
-    assert (answer["source"], answer["degraded"]) == ("model", ["search"])
-    assert [call.operation for call in server.calls].count("_msearch") <= 1
+        answers = [app.admin.chat(question) for question in (QUESTION, OTHER)]
+    assert [(answer["source"], answer["degraded"]) for answer in answers] == [("model", ["search"])] * 2
+    # The first question's searches, for corrections and for cached answers, wait together. No other is sent.
+    assert [call.operation for call in server.calls].count("_msearch") <= 2
 
 
 def test_a_wiped_domain_is_refilled_without_what_was_deleted(app):
