@@ -47,6 +47,11 @@ Parameters:
     Type: Number
     MinValue: 0
     Default: 0
+  MemoPhrases:
+    Description: Whether the model writes search phrases for each memo, at one call a memo
+    Type: String
+    AllowedValues: ["true", "false"]
+    Default: "false"
   Embedder:
     Type: String
     AllowedValues: [minilm, bedrock, openai]
@@ -125,6 +130,11 @@ Rules:
         AssertDescription: Set UpstreamUrl or BedrockModel, not both
       - Assert: !Not [!Equals [!Ref UpstreamModel, ""]]
         AssertDescription: UpstreamUrl also needs UpstreamModel
+  ModelForPhrases:
+    RuleCondition: !Equals [!Ref MemoPhrases, "true"]
+    Assertions:
+      - Assert: !Or [!Not [!Equals [!Ref BedrockModel, ""]], !Not [!Equals [!Ref UpstreamUrl, ""]]]
+        AssertDescription: MemoPhrases also needs BedrockModel or UpstreamUrl
   NamedEmbedder:
     RuleCondition: !Not [!Equals [!Ref Embedder, minilm]]
     Assertions:
@@ -147,6 +157,7 @@ Conditions:
   UsesBedrockModel: !Not [!Equals [!Ref BedrockModel, ""]]
   UsesKnowledgeBase: !Not [!Equals [!Ref KnowledgeBaseId, ""]]
   UsesUpstreamKey: !Not [!Equals [!Ref UpstreamApiKeySecretArn, ""]]
+  WritesPhrases: !Equals [!Ref MemoPhrases, "true"]
   UsesBedrockEmbedder: !Equals [!Ref Embedder, bedrock]
   UsesEmbedderKey: !Not [!Equals [!Ref EmbedderApiKeySecretArn, ""]]
 
@@ -182,6 +193,7 @@ Globals:
         ERRATA_MODEL: !Ref UpstreamModel
         ERRATA_UPSTREAM_API_KEY_SECRET: !Ref UpstreamApiKeySecretArn
         ERRATA_DAILY_MODEL_CALLS: !Ref DailyModelCalls
+        ERRATA_MEMO_PHRASES: !Ref MemoPhrases
         ERRATA_EMBEDDER: !Ref Embedder
         ERRATA_EMBEDDER_MODEL: !Ref EmbedderModel
         ERRATA_EMBEDDER_DIMENSION: !Ref EmbedderDimension
@@ -764,7 +776,7 @@ Resources:
     Condition: UsesBedrockModel
     Properties:
       PolicyName: AskBedrock
-      Roles: [!Ref ChatRole]
+      Roles: !If [WritesPhrases, [!Ref ChatRole, !Ref IndexerRole], [!Ref ChatRole]]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -798,7 +810,7 @@ Resources:
     Condition: UsesUpstreamKey
     Properties:
       PolicyName: ReadUpstreamKey
-      Roles: [!Ref ChatRole]
+      Roles: !If [WritesPhrases, [!Ref ChatRole, !Ref IndexerRole], [!Ref ChatRole]]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:

@@ -3,6 +3,8 @@
     python -m benchmarks.memos [--set FILE] [quality] [size] [speed]
 
 With ERRATA_TEST_OPENSEARCH_URL, each is also measured with OpenSearch as the index. The store is SQLite either way.
+If FILE has a neighbour FILE-phrases.json, each is also measured with ERRATA_MEMO_PHRASES on: a server on loopback
+replays those replies in the chat model's place.
 """
 
 import argparse
@@ -10,12 +12,14 @@ import json
 import logging
 import os
 import random
+import re
 import sqlite3
 import tempfile
 import time
 import uuid
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from tqdm import tqdm
 
@@ -25,25 +29,46 @@ from errata.errors import Unavailable
 from errata.memos.extracting import extract
 from errata.memos.parts import parts_of
 from errata.memos.records import KIND, Memo
+from errata.memos.rendering import defused
 from errata.ports.index import EntryRef, IndexEntry
 from errata.ports.store import Put
 from errata.storage.records import encode
 from tests.support import opensearch
 from tests.support.app import App
+from tests.support.upstream import Upstream
 
 SETS = Path(__file__).parent / "sets"
 MANY, FEW = 10_000, 100
 OTHERS = ("%#answer#%", "%#votes#%", "%#cache#%")
 
 
+class Setup(NamedTuple):
+    engine: str
+    phrases: dict[str, list[str]]  # by prompt; none with the setting off
+
+    def __str__(self):
+        return f"{self.engine}, with phrases" if self.phrases else self.engine
+
+
+def replaying(phrases):
+    replies, upstream = {defused(prompt): "\n".join(lines) for prompt, lines in phrases.items()}, Upstream()
+    upstream.default = lambda request: replies[re.search("<prompt>(.*)</prompt>", request.question, re.DOTALL)[1]]
+    return upstream
+
+
 @contextmanager
-def deployment(engine):
+def deployment(setup):
     """The app, its folder, and the prefix of its OpenSearch index."""
     with ExitStack() as stack:
         folder, prefix = Path(stack.enter_context(tempfile.TemporaryDirectory())), f"bench-{uuid.uuid4().hex[:8]}"
-        app = stack.enter_context(closing(App({"data_dir": folder, "cache_enabled": False})))
+        settings = {"data_dir": folder, "cache_enabled": False}
+        if setup.phrases:
+            upstream = replaying(setup.phrases)
+            stack.callback(upstream.stop)
+            settings |= upstream.settings | {"memo_phrases": True}
+        app = stack.enter_context(closing(App(settings)))
         vars(app.ports)["_minilm"] = minilm = new_minilm()
-        if engine == "OpenSearch":
+        if setup.engine == "OpenSearch":
             stack.callback(opensearch.wipe, prefix)
             client = connect(opensearch.node_url(), signed=False)
             vars(app.ports)["index"] = OpenSearchIndex(client, prefix, minilm.name, minilm.dimension, time.time)
@@ -56,8 +81,9 @@ def up_vote(app, rows):
     for row in rows:
         answer = app.admin.post("/api/answers", {"question": row["prompt"], "answer": row["answer"]})
         ids[app.admin.vote(answer, "up")["memo_id"]] = row["id"]
-    app.drain()
+        app.drain()
     assert app.admin.stats()["index_backlog"] == 0
+    assert not any(memo["error"] for memo in app.admin.items("/api/memos"))
     return ids
 
 
@@ -72,11 +98,11 @@ class NoEmbedder:
         raise Unavailable("Turned off for the benchmark.")
 
 
-def quality(engine, labelled):
-    with deployment(engine) as (app, _, _):
+def quality(setup, labelled):
+    with deployment(setup) as (app, _, _):
         ids = up_vote(app, labelled["memos"])
-        print(f"{engine}: {len(ids.keys() - {None})} memos made of {len(labelled['memos'])} answers")
-        if engine == "Laptop":
+        print(f"{setup}: {len(ids.keys() - {None})} memos made of {len(labelled['memos'])} answers")
+        if setup.engine == "Laptop":
             other_floors(app, ids, labelled["queries"])
         for name, degraded in (("hybrid", []), ("keywords alone", ["embedder"])):
             if degraded:
@@ -104,8 +130,8 @@ def share(outcomes):
     return f"{sum(outcomes)}/{len(outcomes)} ({sum(outcomes) / len(outcomes):.1%})"
 
 
-def size(engine, labelled):
-    with deployment(engine) as (app, folder, prefix):
+def size(setup, labelled):
+    with deployment(setup) as (app, folder, prefix):
         made = len(up_vote(app, labelled["memos"][:FEW]).keys() - {None})
         app.close()
         app.ports = None
@@ -116,19 +142,19 @@ def size(engine, labelled):
             database.commit()
             database.execute("VACUUM")
         own = (folder / "errata.sqlite").stat().st_size
-        if engine == "OpenSearch":
+        if setup.engine == "OpenSearch":
             opensearch.request("POST", f"/{prefix}-*/_flush")
             index = opensearch.request("GET", f"/{prefix}-*/_stats/store")[1]["_all"]["primaries"]["store"]
             index = index["size_in_bytes"]
         else:
             index = sum(file.stat().st_size for file in (folder / "index").rglob("*") if file.is_file())
         print(
-            f"{engine}: {made} memos take {own + index:,} bytes ({own:,} in the store, {index:,} in the index);",
+            f"{setup}: {made} memos take {own + index:,} bytes ({own:,} in the store, {index:,} in the index);",
             f"{store + index:,} with the answers and votes that made them",
         )
 
 
-def fill(app, rows):
+def fill(app, rows, phrases):
     """Each memo joins one row's prompt and reasoning to another's code, so few texts need embedding."""
     works = [extract(row["answer"]) for row in rows]
     pairs = random.Random(1).sample([(a, b) for a in range(len(rows)) for b in range(len(rows))], MANY)
@@ -142,6 +168,7 @@ def fill(app, rows):
                 prompt=rows[a]["prompt"],
                 elements=[each for each in works[a] if each.kind in ("reasoning", "text")]
                 + [each for each in works[b] if each.kind not in ("reasoning", "text")],
+                phrases=phrases.get(rows[a]["prompt"], []),
                 origin="model",
                 question_ids=[f"{a}-{b}"],
                 status="completed",
@@ -157,16 +184,16 @@ def fill(app, rows):
         )
 
 
-def speed(engine, labelled):
+def speed(setup, labelled):
     tuning = json.loads((SETS / "memos-dev.json").read_text())
-    with deployment(engine) as (app, _, _):
-        fill(app, labelled["memos"] + tuning["memos"])
-        for row in tuning["queries"] * (6 if engine == "OpenSearch" else 1):  # a JVM is slow until it is warm
+    with deployment(setup) as (app, _, _):
+        fill(app, labelled["memos"] + tuning["memos"], setup.phrases)
+        for row in tuning["queries"] * (6 if setup.engine == "OpenSearch" else 1):  # a JVM is slow until it is warm
             recall(app, f"{row['text']}, please")
         # Each query is asked once, so its embedding is in the time.
         p50, p95 = percentiles([timed(recall, app, row["text"])[0] for row in labelled["queries"]])
         load = f"load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores"
-        print(f"{engine}: among {MANY:,} memos p50 {p50:.1f} ms, p95 {p95:.1f} ms ({load})")
+        print(f"{setup}: among {MANY:,} memos p50 {p50:.1f} ms, p95 {p95:.1f} ms ({load})")
 
 
 def main():
@@ -179,9 +206,14 @@ def main():
     if unknown := set(arguments.measures) - measures.keys():
         parser.error(f"no such measure: {', '.join(unknown)}")
     labelled = json.loads(arguments.set.read_text())
+    variants, recorded = [{}], arguments.set.with_stem(f"{arguments.set.stem}-phrases")
+    if recorded.exists():
+        by_id = json.loads(recorded.read_text())["phrases"]
+        variants.append({row["prompt"]: by_id[row["id"]] for row in labelled["memos"]})
     for name in arguments.measures:
         for engine in ["Laptop", "OpenSearch"][: 2 if os.environ.get("ERRATA_TEST_OPENSEARCH_URL") else 1]:
-            measures[name](engine, labelled)
+            for phrases in variants:
+                measures[name](Setup(engine, phrases), labelled)
 
 
 if __name__ == "__main__":

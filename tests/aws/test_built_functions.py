@@ -117,6 +117,7 @@ def test_bedrock_answers_embeds_and_retrieves_with_the_stacks_permissions(deploy
         Embedder="bedrock",
         EmbedderModel="amazon.titan-embed-text-v2:0",
         EmbedderDimension="256",
+        MemoPhrases="true",
     )
     passage = {"content": {"text": "Call."}, "location": {"type": "S3", "s3Location": {"uri": "s3://docs/a.md"}}}
     message = {"role": "assistant", "content": [{"text": "Call the office."}]}
@@ -130,6 +131,9 @@ def test_bedrock_answers_embeds_and_retrieves_with_the_stacks_permissions(deploy
 
     answer = stack.admin.chat(QUESTION)
     assert (answer["answer"], answer["sources"], answer["degraded"]) == ("Call the office.", ["s3://docs/a.md"], [])
+    memo_id = stack.admin.vote(answer, "up")["memo_id"]
+    stack.drain()
+    assert stack.admin.get(f"/api/memos/{memo_id}")["phrases"] == ["Call the office."]
     stack.admin.correct(QUESTION, ANSWER)
     stack.drain()
     assert stack.admin.chat(PARAPHRASE)["answer"] == ANSWER

@@ -141,9 +141,9 @@ def test_the_overview_and_the_lists_show_what_happened_and_act_on_it(serve, upst
 
     go(page, "Memos")
     press(entry(page, tour.REVENUE), "Edit")
-    submit_dialog(page, "Save", {"Content": "<sql>SELECT 1</sql>", "Tags": "finance, sql"})
+    submit_dialog(page, "Save", {"Content": "<sql>SELECT 1</sql>", "Search phrases": "a\n\nb", "Tags": "finance, sql"})
     [memo] = server.call("GET", "/api/memos?tag=finance")["items"]
-    assert (memo["sql"], memo["tags"]) == ("SELECT 1", ["finance", "sql"])
+    assert (memo["sql"], memo["phrases"], memo["tags"]) == ("SELECT 1", ["a", "b"], ["finance", "sql"])
     press(entry(page, tour.REVENUE), "Delete")
     submit_dialog(page, "Delete")
     assert server.call("GET", "/api/memos?tag=finance")["items"] == []

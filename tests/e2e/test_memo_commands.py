@@ -28,6 +28,7 @@ def test_the_admin_reviews_lists_edits_tags_and_deletes_a_memo(start_server, tmp
     )
     assert memos("tag", memo_id, "finance", "old") == "Tags: finance, old.\n"
     assert memos("tag", memo_id, "old", "--remove") == "Tags: finance.\n"
+    assert memos("phrase", memo_id, "top line split") == "Phrases: top line split.\n"
     assert "Only a failed memo" in server.cli("memos", "retry", memo_id).stderr
     assert memos("delete", memo_id) == "Deleted.\n"
     assert memos("list", "--tag", "finance") == "None.\n"

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from errata.memos.extracting import extract, fingerprint
 from errata.memos.parts import stretches_of
+from errata.memos.phrases import phrases_in
 from errata.memos.ranking import Candidate, rank
 from errata.memos.records import Element, Memo
 from errata.memos.rendering import example_of, shown, unwrapped
@@ -106,3 +107,16 @@ def test_age_decides_between_near_equals_only_and_keeps_no_memo_out():
     candidates = [candidate(0.701, 0), candidate(0.7, 300), candidate(0.8, 1), candidate(0.501, 2), candidate(0.4, 299)]
     ranked = rank("turnover", candidates, 0.4, 300 * DAY)
     assert [each.memo.created_at / DAY for each in ranked] == [1, 300, 0, 2]
+
+
+def test_phrases_are_read_from_a_chatty_reply():
+    reply = '<think>\nHmm.\n</think>Sure, here they are:\n```text\n1. "AOV trend"\n- 30 day  churn\n\n* AOV trend\n```'
+    assert phrases_in(reply) == ["AOV trend", "30 day churn"]
+    assert phrases_in("<think>cut off before it ends") == []
+
+
+@given(st.lists(st.text() | st.sampled_from(["- ", "1. ", "```", "<think>", "</think>", "x" * 201])).map("\n".join))
+def test_whatever_a_model_replies_the_phrases_are_few_short_and_distinct(reply):
+    phrases = phrases_in(reply)
+    assert len(set(phrases)) == len(phrases) <= 12
+    assert all(0 < len(phrase) <= 200 and phrase == phrase.strip() and "\n" not in phrase for phrase in phrases)

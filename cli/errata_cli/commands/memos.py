@@ -60,17 +60,24 @@ def edit(session: Session, id: str, prompt: str | None, content: str | None, con
 @with_session
 def tag(session: Session, id: str, tags: tuple[str, ...], remove: bool) -> None:
     """Add tags to a memo."""
-    path = _path(session, id)
-    others = [each for each in session.api.get(path)["tags"] if each not in tags]
-    memo = session.api.request("PATCH", path, {"tags": others if remove else [*others, *tags]})
-    session.show(memo, f"Tags: {', '.join(memo['tags']) or 'none'}.")
+    _change_list(session, id, "tags", tags, remove)
+
+
+@memos.command()
+@click.argument("id")
+@click.argument("phrases", nargs=-1, required=True)
+@click.option("--remove", is_flag=True, help="Take these phrases off instead.")
+@with_session
+def phrase(session: Session, id: str, phrases: tuple[str, ...], remove: bool) -> None:
+    """Add search phrases to a memo: queries that should find it."""
+    _change_list(session, id, "phrases", phrases, remove)
 
 
 @memos.command()
 @click.argument("id")
 @with_session
 def retry(session: Session, id: str) -> None:
-    """Queue a failed memo again."""
+    """Queue a memo again that failed, or whose search phrases did."""
     session.show(session.api.post(f"{_path(session, id)}/retry"), "Queued.")
 
 
@@ -92,6 +99,13 @@ def recall(session: Session, query: str, top_k: int | None) -> None:
     if found["degraded"]:
         click.echo(f"Degraded: {', '.join(found['degraded'])}.", err=True)
     session.show_list(found["items"], "id", "score", "prompt")
+
+
+def _change_list(session: Session, id: str, field: str, values: tuple[str, ...], remove: bool) -> None:
+    path = _path(session, id)
+    others = [each for each in session.api.get(path)[field] if each not in values]
+    memo = session.api.request("PATCH", path, {field: others if remove else [*others, *values]})
+    session.show(memo, f"{field.capitalize()}: {', '.join(memo[field]) or 'none'}.")
 
 
 def _path(session: Session, id: str) -> str:

@@ -50,9 +50,11 @@ Question = Annotated[str, StringConstraints(max_length=limits.QUESTION_CHARS), N
 AnswerText = Annotated[str, StringConstraints(max_length=limits.ANSWER_CHARS), NotBlank]
 Source = Annotated[str, StringConstraints(max_length=limits.SOURCE_CHARS), NotBlank, _Trimmed]
 Tag = Annotated[str, StringConstraints(max_length=limits.TAG_CHARS), NotBlank, _Trimmed]
+Phrase = Annotated[str, StringConstraints(max_length=limits.PHRASE_CHARS), NotBlank, _Trimmed]
 Variants = Annotated[list[Question], Field(max_length=limits.VARIANTS)]
 Sources = Annotated[list[Source], Field(max_length=limits.SOURCES)]
 Tags = Annotated[list[Tag], Field(max_length=limits.TAGS)]
+Phrases = Annotated[list[Phrase], Field(max_length=limits.PHRASES)]
 # A form's empty optional box means "none".
 OptionalAnswer = Annotated[Annotated[str, StringConstraints(max_length=limits.ANSWER_CHARS)] | None, _Optional]
 OptionalSource = Annotated[Annotated[str, StringConstraints(max_length=limits.SOURCE_CHARS)] | None, _Optional]

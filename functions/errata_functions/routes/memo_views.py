@@ -19,7 +19,8 @@ class MemoStatus(Reply):
 
 
 class MemoView(MemoStatus, ShownMemo):
-    error: str | None = Field(description="Why it failed.")
+    error: str | None = Field(description="Why it failed; or, if it is completed, why it has no search phrases.")
+    phrases: list[str] = Field(description="Queries that should find it, by the model or the admin.")
     origin: Origin = Field(description="Whether the first up-vote was on a fresh answer or on a cached one.")
     answer_ids: list[str] = Field(description="The up-voted answers, each after the earlier turns that led to it.")
     up_votes: int

@@ -6,7 +6,7 @@ from errata.memos import editing
 from errata.memos.records import Status, get_memo
 from errata.storage.records import Reader
 from errata_functions.http.call import Call
-from errata_functions.http.fields import AnswerText, Body, Ok, Page, PageQuery, Question, Tags
+from errata_functions.http.fields import AnswerText, Body, Ok, Page, PageQuery, Phrases, Question, Tags
 from errata_functions.http.routes import Routes
 from errata_functions.routes.memo_views import MemoStatus, MemoView, memo_view, memo_views
 
@@ -25,6 +25,9 @@ class MemoPatch(Body):
     prompt: Question | None = None
     content: AnswerText | None = Field(None, description="Read as an answer is; the <memo> tags may be left out.")
     tags: Tags | None = None
+    phrases: Phrases | None = Field(
+        None, description="Queries that should find it. With none, the model may write them."
+    )
 
 
 @routes.get("/api/memos", "admin")
@@ -44,7 +47,7 @@ def read_memo(call: Call, id: str) -> MemoView:
 @routes.patch("/api/memos/{id}", "admin")
 def edit_memo(call: Call, id: str, body: MemoPatch) -> MemoView:
     """Change a memo. A new prompt or content makes it pending until it is indexed again."""
-    return memo_view(call.space, editing.edit(call.space, id, prompt=body.prompt, content=body.content, tags=body.tags))
+    return memo_view(call.space, editing.edit(call.space, id, **dict(body)))
 
 
 @routes.delete("/api/memos/{id}", "admin")
@@ -56,7 +59,7 @@ def delete_memo(call: Call, id: str) -> Ok:
 
 @routes.post("/api/memos/{id}/retry", "admin")
 def retry_memo(call: Call, id: str) -> MemoView:
-    """Queue a failed memo again."""
+    """Queue a memo again that failed, or whose search phrases did."""
     return memo_view(call.space, editing.retry(call.space, id))
 
 

@@ -83,6 +83,7 @@ class Settings(BaseModel):
     memo_top_k: int = Field(1, ge=1, le=10)
     memo_rounds: int = Field(2, ge=1, le=5)
     memo_threshold: Share | None = None
+    memo_phrases: bool = False
 
     upstream_url: Url | None = None
     upstream_api_key: Secret = None
@@ -132,6 +133,8 @@ class Settings(BaseModel):
             raise ValueError("set ERRATA_UPSTREAM_URL or ERRATA_BEDROCK_MODEL, not both")
         if self.upstream_url:
             self._require("ERRATA_UPSTREAM_URL (--upstream)", "model")
+        if self.memo_phrases and not (self.upstream_url or self.bedrock_model):
+            raise ValueError("ERRATA_MEMO_PHRASES also needs a chat model: ERRATA_UPSTREAM_URL or ERRATA_BEDROCK_MODEL")
         if self.embedder == "openai":
             self._require("ERRATA_EMBEDDER=openai", "embedder_url", "embedder_model", "embedder_dimension")
         if self.backend == "aws":

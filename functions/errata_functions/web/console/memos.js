@@ -52,7 +52,7 @@ function entry(first, remove) {
   function show(memo) {
     const status = memo.awaits_review ? badge("warn", "Waiting for review") : badge(...STATUSES[memo.status]);
     const actions = [
-      memo.status === "failed" && button("Retry", changing(() => api.post(`${path}/retry`), "Queued again."), { look: "small" }),
+      memo.error && button("Retry", changing(() => api.post(`${path}/retry`), "Queued again."), { look: "small" }),
       memo.status !== "cancelled" && button("Edit", changing(() => edit(memo, path), "Saved."), { look: "small" }),
       button("Delete", drop, { look: "small risky" }),
     ];
@@ -60,7 +60,7 @@ function entry(first, remove) {
     return fill(
       element,
       h("div.titled", h("h2", { dir: "auto" }, memo.prompt), status),
-      memo.error && notice("bad", memo.error),
+      memo.error && notice(memo.status === "failed" ? "bad" : "warn", memo.error),
       excerpt(memo.text ?? memo.reasoning ?? memo.sql ?? memo.python ?? memo.chart ?? ""),
       fold("Full memo", () => memoContent(memo)),
       h("div.spread", h("div.row", details, chips(memo.tags)), h("div.row", actions)),
@@ -71,13 +71,20 @@ function entry(first, remove) {
 
 function edit(memo, path) {
   const content = memo.text ?? memo.content.replace(/^<memo>\n|\n<\/memo>$/g, "");
+  const phrases = memo.phrases.join("\n");
   const fields = [
     field("Prompt", "prompt", { value: memo.prompt, rows: 2, required: true }),
     field("Content", "content", { value: content, rows: 10, required: true, hint: "Plain text, or <reasoning>, <sql>, <chart> and <python> elements." }),
+    field("Search phrases", "phrases", { value: phrases, rows: 4, hint: "Queries that should find this memo, one a line." }),
     tagsField(memo.tags),
   ];
   const ifChanged = (typed, before) => (typed === before ? undefined : typed);
   const submit = (values) =>
-    api.patch(path, { prompt: ifChanged(values.prompt, memo.prompt), content: ifChanged(values.content, content), tags: tagsOf(values.tags, memo.tags) });
+    api.patch(path, {
+      prompt: ifChanged(values.prompt, memo.prompt),
+      content: ifChanged(values.content, content),
+      phrases: ifChanged(values.phrases, phrases)?.split("\n").filter((line) => line.trim()),
+      tags: tagsOf(values.tags, memo.tags),
+    });
   return formDialog("Edit memo", { fields, action: "Save", submit });
 }

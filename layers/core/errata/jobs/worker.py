@@ -1,12 +1,17 @@
 """Brings the index in line with the store for a batch of entries, and repairs what the queue dropped."""
 
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import wait
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
 
 from errata.errors import ErrataError, Unavailable
 from errata.jobs.kinds import KINDS
 from errata.jobs.rebuilding import REBUILD, complete_if_drained, continue_rebuild, ensure_index
+from errata.memos import phrases
+from errata.memos.records import PHRASES_JOB
 from errata.ports import Ports, Space
 from errata.ports.index import EntryRef, IndexEntry
 from errata.ports.store import Delete, Item, Stale
@@ -15,6 +20,7 @@ from errata.storage.records import decode, walk_partition
 from errata.telemetry import count, degradable, log
 
 OVERDUE_SECONDS = 30
+_PHRASES_SECONDS = 5
 _RESENT_A_SWEEP = 2_000
 _RESENT_IN_AN_OUTAGE_SECONDS = 300
 
@@ -27,6 +33,7 @@ def run_jobs(ports: Ports, refs: Sequence[EntryRef], deadline: float) -> dict[En
     failures: dict[EntryRef, Exception] = {}
     if not jobs:
         return failures
+    phrase_jobs = {ref: jobs.pop(ref)[1] for ref in list(jobs) if ref.kind == PHRASES_JOB}
     index_error = _index_error(ports)
 
     entries = []
@@ -55,6 +62,8 @@ def run_jobs(ports: Ports, refs: Sequence[EntryRef], deadline: float) -> dict[En
         with degradable("store"):
             if ref.kind in KINDS:
                 KINDS[ref.kind].fail(Space(ref.space, ports), ref.id, error)
+    # Last, so that no entry of this batch waits for a chat model.
+    failures |= _write_phrases(ports, phrase_jobs)
     with degradable("store"):
         complete_if_drained(ports)
     count("IndexFailures", len(failures))
@@ -75,6 +84,21 @@ def sweep(ports: Ports, overdue_seconds: float = OVERDUE_SECONDS) -> None:
     count("IndexBacklog", backlog(ports))
     wake_indexer(ports, list(islice(overdue, _RESENT_A_SWEEP)))
     complete_if_drained(ports)
+
+
+def _write_phrases(ports: Ports, jobs: Mapping[EntryRef, Item]) -> dict[EntryRef, Exception]:
+    """A laptop runs them in turn, and leaves to the sweep those that would hold up its one queue."""
+    last_start = time.monotonic() + _PHRASES_SECONDS
+    failures: dict[EntryRef, Exception] = {}
+
+    def run(ref: EntryRef) -> None:
+        with _noting(failures, ref):
+            if time.monotonic() < last_start:
+                phrases.write(Space(ref.space, ports), ref.id)
+                _close(ports, jobs[ref])
+
+    wait([ports.start(partial(run, ref)) for ref in jobs])
+    return failures
 
 
 def _index_error(ports: Ports) -> Exception | None:

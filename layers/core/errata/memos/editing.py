@@ -3,7 +3,7 @@
 from errata.errors import Conflict, Invalid, NotFound
 from errata.memos import changes
 from errata.memos.extracting import extract
-from errata.memos.records import Memo, Status, get_memo
+from errata.memos.records import KIND, Memo, Status, get_memo
 from errata.memos.rendering import unwrapped
 from errata.normalise import question_id
 from errata.ports import Space
@@ -28,7 +28,15 @@ def search(
     return listed(space.ports.store, Memo, f"{space.name}#memos", after, limit, keep)
 
 
-def edit(space: Space, memo_id: str, *, prompt: str | None, content: str | None, tags: list[str] | None) -> Memo:
+def edit(
+    space: Space,
+    memo_id: str,
+    *,
+    prompt: str | None,
+    content: str | None,
+    tags: list[str] | None,
+    phrases: list[str] | None = None,
+) -> Memo:
     """None leaves a field as it is. `content` is read as an answer is, with or without its `<memo>` tags."""
     elements = None if content is None else extract(unwrapped(content))
     if elements == []:
@@ -44,9 +52,14 @@ def edit(space: Space, memo_id: str, *, prompt: str | None, content: str | None,
             changes.link_to_question(tx, memo, question_id(prompt))
         memo.elements = elements or memo.elements
         memo.tags = memo.tags if tags is None else list(dict.fromkeys(tags))
-        tx.put(memo)
+        if phrases is not None:
+            memo.phrases, memo.phrases_by_admin = list(dict.fromkeys(phrases)), bool(phrases)
+            memo.error = memo.error if memo.status == "failed" else None
+            tx.schedule(KIND, memo.id)
         if (memo.prompt, memo.elements) != before:
+            memo.phrases = memo.phrases if memo.phrases_by_admin else []
             changes.enqueue(tx, memo)
+        tx.put(memo)
         return memo
 
     return transact(space, work)
@@ -59,7 +72,7 @@ def delete(space: Space, memo_id: str) -> None:
 def retry(space: Space, memo_id: str) -> Memo:
     def work(tx: Transaction) -> Memo:
         memo = get_memo(tx, space.name, memo_id)
-        if memo.status != "failed":
+        if memo.status != "failed" and not memo.error:
             raise Conflict(f"Only a failed memo can be retried, and this one is {memo.status}.")
         changes.enqueue(tx, memo)
         return memo

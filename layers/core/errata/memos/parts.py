@@ -1,7 +1,7 @@
 """What the index holds for a memo: one part for how it opens, and for a long one a part for each further stretch."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from errata.memos.records import Memo
@@ -19,9 +19,10 @@ class Stretch(NamedTuple):
     prose: str = ""
     code: str = ""
     keywords_only: str = ""
+    phrases: Sequence[str] = ()
 
     def terms(self) -> list[str]:
-        return terms_of("\n".join(self))
+        return terms_of("\n".join([self.prose, self.code, self.keywords_only, *self.phrases]))
 
 
 def stretches_of(memo: Memo) -> dict[str, Stretch]:
@@ -31,7 +32,8 @@ def stretches_of(memo: Memo) -> dict[str, Stretch]:
     # Beside SQL, a chart or a script mostly says how to draw the result, which would blur what the memo is about.
     code, aside = _split(sql or other_code), _split(other_code if sql else "")
     further = [Stretch(prose=text) for text in prose[1:]] + [Stretch(code=text) for text in code[1:] + aside[1:]]
-    return {OPENING: Stretch(prose[0], code[0], aside[0])} | {str(at): each for at, each in enumerate(further)}
+    opening = Stretch(prose[0], code[0], aside[0], memo.phrases)
+    return {OPENING: opening} | {str(at): each for at, each in enumerate(further)}
 
 
 def parts_of(memo: Memo, embed: Callable[[str], Vector] | None) -> list[Part]:
@@ -47,10 +49,16 @@ def parts_of(memo: Memo, embed: Callable[[str], Vector] | None) -> list[Part]:
 
 
 def _vector(stretch: Stretch, heading: str, embed: Callable[[str], Vector]) -> Vector:
-    """The code weighs as much as the prose. Bare names mean little to an embedder, so they come under a heading."""
+    """The code weighs as much as the prose, and the phrases as much as both."""
+    # Bare names mean little to an embedder, so they come under a heading.
     names = code_as_words(stretch.code) or stretch.code
     code = f"{heading[:_HEADING_CHARS]}. {names}" if heading and names else names
-    first, *others = map(embed, filter(None, [stretch.prose, code]))
+    own = _mean(map(embed, filter(None, [stretch.prose, code])))
+    return _mean([own, _mean(map(embed, stretch.phrases))]) if stretch.phrases else own
+
+
+def _mean(vectors: Iterable[Vector]) -> Vector:
+    first, *others = vectors
     total = sum(others, first)
     unit: Vector = total / math.sqrt(total @ total)
     return unit

@@ -2,7 +2,7 @@
 
 from errata.errors import ErrataError
 from errata.memos import cached, retiring
-from errata.memos.records import Memo, Status
+from errata.memos.records import PHRASES_JOB, Memo, Status
 from errata.ports import Space
 from errata.storage.records import Reader
 from errata.storage.transactions import Transaction, transact
@@ -18,13 +18,14 @@ def begin(space: Space, memo_id: str) -> Memo | None:
 
 def complete(space: Space, memo_id: str) -> None:
     memo = Reader(space.ports.store).get(Memo, Memo.key_of(space.name, memo_id))
-    if not memo or memo.status not in ("processing", "failed"):
-        return
-    # The memo is in the index by now, so either this sees a correction or the correction's job sees the memo.
-    if retiring.is_corrected_in_other_words(space, memo):
-        retiring.retire(space, memo)
-    else:
-        _move(space, memo_id, ("processing", "failed"), "completed")
+    if memo and memo.status in ("processing", "failed"):
+        # The memo is in the index by now, so either this sees a correction or the correction's job sees the memo.
+        if retiring.is_corrected_in_other_words(space, memo):
+            retiring.retire(space, memo)
+            return
+        memo = _move(space, memo_id, ("processing", "failed"), "completed")
+    if memo and memo.lacks_phrases and space.settings.memo_phrases:
+        transact(space, lambda tx: tx.schedule(PHRASES_JOB, memo_id), durable=False)
 
 
 def fail(space: Space, memo_id: str, error: Exception) -> None:

@@ -7,7 +7,7 @@ turns away about 95% of their unrelated queries.
 from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
-from errata.memos.parts import stretches_of
+from errata.memos.parts import Stretch, stretches_of
 from errata.memos.records import Memo
 from errata.memos.rendering import shown
 from errata.memos.shapes import RecalledMemo
@@ -15,6 +15,7 @@ from errata.memos.terms import names_in, terms_of
 
 DEFAULT_THRESHOLD = 0.40
 _KEYWORD_SHARE = 0.1
+_KEYWORD_SHARE_WITH_PHRASES = 0.25  # they spell out the synonyms, so a missing word says more
 # A part that has every word of the query passes the floor, whatever its vector says.
 _ALL_KEYWORDS = 0.42
 _ALL_KEYWORDS_AND_NO_VECTOR = 0.7
@@ -41,20 +42,22 @@ def rank(query: str, candidates: Sequence[Candidate], threshold: float | None, n
     floor = DEFAULT_THRESHOLD if threshold is None else threshold
     terms, names, scored = set(terms_of(query)), names_in(query), []
     for memo, cosines in candidates:
-        parts = [(cosines[label], set(each.terms())) for label, each in stretches_of(memo).items() if label in cosines]
-        scores = [_relevance(cosine, _share(terms, held), _share(names, held)) for cosine, held in parts]
+        found = [(each, cosines[label]) for label, each in stretches_of(memo).items() if label in cosines]
+        scores = [_relevance(stretch, cosine, terms, names) for stretch, cosine in found]
         if scores and max(scores) >= floor:
             freshness = 0.5 ** (max(0, now - memo.created_at) / _HALF_LIFE_SECONDS)
             scored.append(Scored(memo, max(scores) * (1 - _RECENCY_SHARE * (1 - freshness))))
     return sorted(scored, key=lambda each: -each.score)
 
 
-def _relevance(cosine: float | None, keywords: float, names: float) -> float:
+def _relevance(stretch: Stretch, cosine: float | None, terms: Set[str], names: Set[str]) -> float:
+    held = set(stretch.terms())
+    keywords, weight = _share(terms, held), _KEYWORD_SHARE_WITH_PHRASES if stretch.phrases else _KEYWORD_SHARE
     if cosine is None:
         score = _ALL_KEYWORDS_AND_NO_VECTOR * keywords
     else:
-        score = max((1 - _KEYWORD_SHARE) * cosine + _KEYWORD_SHARE * keywords, _ALL_KEYWORDS * keywords**2)
-    return min(1.0, score + _NAMES_BONUS * names)
+        score = max((1 - weight) * cosine + weight * keywords, _ALL_KEYWORDS * keywords**2)
+    return min(1.0, score + _NAMES_BONUS * _share(names, held))
 
 
 def _share(wanted: Set[str], held: Set[str]) -> float:

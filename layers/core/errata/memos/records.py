@@ -8,6 +8,7 @@ from errata.ports.store import Key, Listing
 from errata.storage.records import Model, Reader, Record, in_time_order
 
 KIND = "memo"
+PHRASES_JOB = "phrases"
 Status = Literal["pending", "processing", "completed", "failed", "cancelled"]
 Origin = Literal["model", "cache"]
 ElementKind = Literal["reasoning", "sql", "chart", "python", "text"]
@@ -28,6 +29,8 @@ class Memo(Record):
     answer_ids: list[str] = []
     question_ids: list[str] = []  # of the wordings that got this answer; none if the prompt does not stand alone
     tags: list[str] = []
+    phrases: list[str] = []  # queries that it should be found by
+    phrases_by_admin: bool = False  # then an edit keeps them
     status: Status = "pending"
     error: str | None = None
     awaits_review: bool = False
@@ -49,6 +52,10 @@ class Memo(Record):
     def recallable(self) -> bool:
         """One that could not be embedded is still found by keyword."""
         return self.status in ("completed", "failed")
+
+    @property
+    def lacks_phrases(self) -> bool:
+        return self.status == "completed" and not self.phrases
 
     def text_of(self, *kinds: ElementKind) -> str:
         return "\n\n".join(each.text or each.attributes for each in self.elements if each.kind in kinds)
