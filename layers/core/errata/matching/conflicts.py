@@ -15,6 +15,7 @@ _OPERATOR = re.compile(r"[+*<>=!&|^%~]+")
 _SAME_SIGN = {"×": "*", "≥": ">=", "≤": "<=", "≠": "!="}
 
 
+@lru_cache(maxsize=256)  # a lookup asks about a pair several times
 def conflict(wording: str, question: str) -> str | None:
     """Why the two cannot share an answer, or None if no rule says so."""
     stored, asked = ([_SAME_SIGN.get(token, token) for token in tokens(text)] for text in (wording, question))
@@ -53,11 +54,13 @@ def _forms_of_one_word(stem: Callable[[str], str]) -> Callable[[Tokens, Tokens],
     return rule
 
 
+@lru_cache(maxsize=4096)
 def _unsigned(token: str) -> str:
     signed = _SIGNED_WORD.fullmatch(token)
     return signed[1] if signed else token
 
 
+@lru_cache(maxsize=4096)
 def _symbol_kind(token: str) -> str | None:
     if _OPERATOR.fullmatch(token):
         return "operator"

@@ -12,14 +12,20 @@ class Forest:
 
     def __init__(self, stored: Mapping[str, Any]) -> None:
         self._names: list[str] = stored["features"]
-        self._asks = np.array(stored["asks"])
-        self._cuts = np.array(stored["cuts"])
-        self._leaves = np.array(stored["leaves"])
+        asks, cuts, leaves = (np.array(stored[name]) for name in ("asks", "cuts", "leaves"))
+        count, forks = asks.shape
+        # One flat row of all the trees' nodes: numpy takes from one axis several times faster than from two.
+        self._asks, self._cuts = (
+            np.hstack([rows, np.zeros(leaves.shape, rows.dtype)]).ravel() for rows in (asks, cuts)
+        )
+        self._leaves = np.hstack([np.zeros(cuts.shape), leaves]).ravel()
+        size = 2 * forks + 1
+        self._roots = np.arange(count) * size
+        self._left = (self._roots[:, None] + 2 * np.arange(size) + 1).ravel()
+        self._depth = forks.bit_length()
 
     def probability(self, features: Mapping[str, float]) -> float:
-        values = np.array([features[name] for name in self._names])
-        count, forks = self._asks.shape
-        trees, nodes = np.arange(count), np.zeros(count, dtype=np.intp)
-        for _ in range(forks.bit_length()):
-            nodes = 2 * nodes + 1 + (values[self._asks[trees, nodes]] > self._cuts[trees, nodes])
-        return 1 / (1 + math.exp(-self._leaves[trees, nodes - forks].sum()))
+        values, nodes = np.array([features[name] for name in self._names]), self._roots
+        for _ in range(self._depth):
+            nodes = self._left[nodes] + (values[self._asks[nodes]] > self._cuts[nodes])
+        return 1 / (1 + math.exp(-self._leaves[nodes].sum()))

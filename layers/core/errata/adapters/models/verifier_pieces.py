@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -25,13 +26,14 @@ class Pieces:
             self._scales: NDArray[np.float32] = stored["scales"]
             self._levels: NDArray[np.float32] = stored["levels"]
         self._ids = {piece: number for number, piece in enumerate(pieces)}
+        self._of_word = lru_cache(maxsize=4096)(self._split)
 
     def of_pair(self, first: str, second: str) -> list[int]:
         return [START, *self.of_text(first), SEPARATOR, *self.of_text(second), SEPARATOR]
 
     def of_text(self, text: str) -> list[int]:
         words = unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS).lower().split()
-        return [piece for word in words for piece in self._split(WORD_START + word)]
+        return [piece for word in words for piece in self._of_word(WORD_START + word)]
 
     def vectors(self, ids: NDArray[np.int64]) -> NDArray[np.float32]:
         packed = self._packed[ids]
