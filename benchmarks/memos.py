@@ -27,9 +27,11 @@ from benchmarks.workload import new_minilm, percentiles, timed
 from errata.adapters.aws.index import OpenSearchIndex, connect
 from errata.errors import Unavailable
 from errata.memos.extracting import extract
+from errata.memos.gists import gist_of
 from errata.memos.parts import parts_of
 from errata.memos.records import KIND, Memo
 from errata.memos.rendering import defused
+from errata.ports import Space
 from errata.ports.index import EntryRef, IndexEntry
 from errata.ports.store import Put
 from errata.storage.records import encode
@@ -104,7 +106,7 @@ def quality(setup, labelled):
         print(f"{setup}: {len(ids.keys() - {None})} memos made of {len(labelled['memos'])} answers")
         if setup.engine == "Laptop":
             other_floors(app, ids, labelled["queries"])
-        for name, degraded in (("hybrid", []), ("keywords alone", ["embedder"])):
+        for name, degraded in (("hybrid", []), ("embedder down", ["embedder"])):
             if degraded:
                 vars(app.ports)["embedder"] = NoEmbedder()
             found = [(row["expect"], recall(app, row["text"], degraded)) for row in labelled["queries"]]
@@ -158,6 +160,7 @@ def fill(app, rows, phrases):
     """Each memo joins one row's prompt and reasoning to another's code, so few texts need embedding."""
     works = [extract(row["answer"]) for row in rows]
     pairs = random.Random(1).sample([(a, b) for a in range(len(rows)) for b in range(len(rows))], MANY)
+    gists = {}  # one for each prompt: which vector a memo has does not change the time
     app.ports.index.ensure()
     for start in tqdm(range(0, MANY, 100), desc="storing", unit=" hundred", leave=False, disable=None):
         memos = [
@@ -177,6 +180,8 @@ def fill(app, rows, phrases):
             )
             for a, b in pairs[start : start + 100]
         ]
+        for memo, (a, _) in zip(memos, pairs[start:], strict=False):
+            memo.gist = gists[a] = gists.get(a) or gist_of(Space("default", app.ports), memo)
         app.ports.store.commit([Put(encode(memo)) for memo in memos], durable=False)
         embed = app.ports.embedder.embed
         assert not app.ports.index.replace(

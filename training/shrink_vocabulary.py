@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from errata.adapters.models.verifier_pieces import LONGEST_PIECE
+from training.packing import pack
 from training.pretrained import pretrained_file
 
 SIZE = 32_000
@@ -34,32 +34,10 @@ def choose_pieces(vocabulary: list[tuple[str, float]]) -> list[tuple[str, int, f
     return special + [(piece, rows[piece], scores[piece]) for piece in kept]
 
 
-def fit_levels(values: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Sixteen levels with the least squared error, by Lloyd's algorithm."""
-    levels = np.linspace(-3, 3, 16)
-    for _ in range(40):
-        codes = np.searchsorted((levels[1:] + levels[:-1]) / 2, values)
-        levels = np.bincount(codes, values, 16) / np.bincount(codes, minlength=16)
-    return levels.astype(np.float32)
-
-
 def shrink_vocabulary(output: Path) -> None:
     vocabulary = json.loads(pretrained_file("tokenizer.json").read_bytes())["model"]["vocab"]
     pieces, rows, scores = zip(*choose_pieces(vocabulary), strict=True)
     weights = load_file(pretrained_file("model.safetensors"))
     vectors = weights["deberta.embeddings.word_embeddings.weight"][list(rows)]
-    # A layer norm follows, so each row's mean carries nothing.
-    vectors = vectors - vectors.mean(axis=1, keepdims=True)
-    scales = vectors.std(axis=1) + 1e-8
-    vectors /= scales[:, None]
-    levels = fit_levels(vectors[::16].ravel())
-    codes = np.searchsorted((levels[1:] + levels[:-1]) / 2, vectors).astype(np.uint8)
-    high, low = np.split(codes, 2, axis=1)
-    np.savez(
-        output,
-        pieces=np.frombuffer("\n".join(pieces).encode(), dtype=np.uint8),
-        scores=np.array(scores, dtype=np.float32),
-        packed=high << 4 | low,
-        scales=scales,
-        levels=levels,
-    )
+    names = np.frombuffer("\n".join(pieces).encode(), dtype=np.uint8)
+    np.savez(output, pieces=names, scores=np.array(scores, dtype=np.float32), **pack(vectors))

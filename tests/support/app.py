@@ -17,6 +17,7 @@ from urllib.parse import urlencode
 
 import pytest
 
+from errata.adapters.models.gist import Granite
 from errata.adapters.models.minilm import load_minilm
 from errata.settings import Settings, load_settings
 from errata.wiring import Wiring
@@ -117,6 +118,9 @@ class Client:
         return self.get("/api/corrections/stats", days=2)["stats"]
 
 
+shared_granite = cache(Granite)
+
+
 @cache
 def shared_minilm():
     return load_minilm(models_dir(load_settings()))
@@ -136,7 +140,8 @@ class App:
         self.close()
         self.settings |= changed
         self.ports = Wiring(Settings(**self.settings), self.clock)
-        vars(self.ports)["_minilm"] = shared_minilm()  # loading it again would be most of a test's time
+        # Loading these again would be most of a test's time.
+        vars(self.ports).update(_minilm=shared_minilm(), gist_embedder=shared_granite())
         self.gateway = Gateway(self.ports)
         self.indexer = indexer.handler.using(self.ports)
 

@@ -46,7 +46,7 @@ def edit(
         memo = get_memo(tx, space.name, memo_id)
         if memo.status == "cancelled":
             raise Conflict("This memo was cancelled; a new up-vote makes it again.")
-        before = memo.prompt, memo.elements
+        before = memo.model_copy()
         if prompt and prompt != memo.prompt:
             memo.prompt, memo.question_ids = prompt, [question_id(prompt)]
             changes.link_to_question(tx, memo, question_id(prompt))
@@ -56,8 +56,8 @@ def edit(
             memo.phrases, memo.phrases_by_admin = list(dict.fromkeys(phrases)), bool(phrases)
             memo.error = memo.error if memo.status == "failed" else None
             tx.schedule(KIND, memo.id)
-        if (memo.prompt, memo.elements) != before:
-            memo.phrases = memo.phrases if memo.phrases_by_admin else []
+        if not memo.says_the_same(before):
+            memo.gist, memo.phrases = None, memo.phrases if memo.phrases_by_admin else []
             changes.enqueue(tx, memo)
         tx.put(memo)
         return memo

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from errata.memos import gists
 from errata.memos.ranking import Candidate, Scored, rank
 from errata.memos.records import KIND, Memo
 from errata.memos.retiring import is_corrected
@@ -27,7 +28,10 @@ def find(space: Space, query: str, top_k: int) -> list[Scored]:
     near, by_keyword = space.ports.index.search(Shelf(space.name, KIND), vector, " ".join(terms), _PARTS)
     reader = Reader(space.ports.store)
     memos = reader.get_all(Memo, [Memo.key_of(space.name, id) for id in _best(near) | _best(by_keyword)])
-    candidates = [Candidate(memo, _cosines(memo, near, by_keyword)) for memo in memos if memo.recallable]
+    memos, by_gist = [memo for memo in memos if memo.recallable], {}
+    with degradable("embedder"):
+        by_gist = gists.cosines(space, query, memos)
+    candidates = [Candidate(memo, _cosines(memo, near, by_keyword), by_gist.get(memo.id)) for memo in memos]
     ranked = rank(query, candidates, space.settings.memo_threshold, space.now())
     # A correction counts from the moment that it is made, though its job may still be in the queue.
     return list(islice((each for each in ranked if not is_corrected(space, reader, each.memo)), top_k))

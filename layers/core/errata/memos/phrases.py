@@ -63,7 +63,7 @@ def _keep(space: Space, described: Memo, phrases: list[str], error: str | None) 
 
     def work(tx: Transaction) -> None:
         memo = tx.get(Memo, described.key())
-        if memo and memo.lacks_phrases and (memo.prompt, memo.elements) == (described.prompt, described.elements):
+        if memo and memo.lacks_phrases and memo.says_the_same(described):
             memo.phrases, memo.error = phrases, error
             tx.put(memo)
             if phrases:

@@ -1,7 +1,7 @@
 """The indexer's half: a memo goes from pending through processing to completed or failed."""
 
 from errata.errors import ErrataError
-from errata.memos import cached, retiring
+from errata.memos import cached, gists, retiring
 from errata.memos.records import PHRASES_JOB, Memo, Status
 from errata.ports import Space
 from errata.storage.records import Reader
@@ -18,7 +18,10 @@ def begin(space: Space, memo_id: str) -> Memo | None:
 
 def complete(space: Space, memo_id: str) -> None:
     memo = Reader(space.ports.store).get(Memo, Memo.key_of(space.name, memo_id))
-    if memo and memo.status in ("processing", "failed"):
+    if not memo or memo.status in ("pending", "cancelled"):
+        return
+    gists.refresh(space, memo)
+    if memo.status != "completed":
         # The memo is in the index by now, so either this sees a correction or the correction's job sees the memo.
         if retiring.is_corrected_in_other_words(space, memo):
             retiring.retire(space, memo)

@@ -20,6 +20,11 @@ class Element(Model):
     attributes: str = ""  # as the answer wrote them in the opening tag
 
 
+class Gist(Model):
+    embedder: str
+    vector: str  # a signed byte a value, in Base64
+
+
 class Memo(Record):
     id: str
     life: str  # new whenever this id is made anew, so that an earlier life's votes and recalls do not count
@@ -31,6 +36,7 @@ class Memo(Record):
     tags: list[str] = []
     phrases: list[str] = []  # queries that it should be found by
     phrases_by_admin: bool = False  # then an edit keeps them
+    gist: Gist | None = None
     status: Status = "pending"
     error: str | None = None
     awaits_review: bool = False
@@ -56,6 +62,9 @@ class Memo(Record):
     @property
     def lacks_phrases(self) -> bool:
         return self.status == "completed" and not self.phrases
+
+    def says_the_same(self, other: "Memo") -> bool:
+        return (self.prompt, self.elements) == (other.prompt, other.elements)
 
     def text_of(self, *kinds: ElementKind) -> str:
         return "\n\n".join(each.text or each.attributes for each in self.elements if each.kind in kinds)

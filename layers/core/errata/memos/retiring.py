@@ -63,7 +63,7 @@ def retire(space: Space, judged: Memo) -> None:
 
     def work(tx: Transaction) -> None:
         memo = tx.get(Memo, judged.key())
-        if memo and memo.status != "cancelled" and (memo.prompt, memo.elements) == (judged.prompt, judged.elements):
+        if memo and memo.status != "cancelled" and memo.says_the_same(judged):
             discard(tx, memo)
 
     transact(space, work)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from errata.ports.counters import Counters
 from errata.ports.index import Index
-from errata.ports.models import Embedder, Model, Retriever
+from errata.ports.models import Embedder, GistEmbedder, Model, Retriever
 from errata.ports.queue import Queue
 from errata.ports.store import Store
 from errata.recent import RecentReads
@@ -46,6 +46,8 @@ class Ports(Protocol):
     def secrets(self) -> Secrets: ...
     @property
     def embedder(self) -> Embedder: ...
+    @property
+    def gist_embedder(self) -> GistEmbedder: ...
     @property
     def matcher(self) -> "Matcher": ...
     @property

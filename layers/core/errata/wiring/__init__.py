@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from errata.ports import Clock, Secrets
 from errata.ports.counters import Counters
 from errata.ports.index import Index
-from errata.ports.models import Embedder, Model, Retriever
+from errata.ports.models import Embedder, GistEmbedder, Model, Retriever
 from errata.ports.queue import Queue
 from errata.ports.store import Store
 from errata.recent import RecentReads
@@ -114,6 +114,12 @@ class Wiring:
     @_Part
     def embedder(self) -> Embedder:
         return models.embedder(self.settings, lambda: self._minilm)
+
+    @_Part
+    def gist_embedder(self) -> GistEmbedder:
+        from errata.adapters.models.gist import Granite
+
+        return Granite()
 
     @_Part
     def model(self) -> Model:

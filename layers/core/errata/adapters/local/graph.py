@@ -11,6 +11,7 @@ from errata.ports.models import Vector
 from errata.settings import silence_onnxruntime
 
 _EXACT_UP_TO = 2_000
+_SAVED_FROM = 500  # a snapshot holds every vector a second time, and a smaller graph is soon built again
 _LOAD_STEP = 2_000
 
 
@@ -57,6 +58,10 @@ class Graph:
     def save(self) -> None:
         partial = self._snapshot.with_suffix(".partial")
         with self._lock:
+            if len(self._index) < _SAVED_FROM:
+                self._snapshot.unlink(missing_ok=True)
+                self.unsaved = 0
+                return
             self._index.save(str(partial))
             self.unsaved = 0
         partial.replace(self._snapshot)

@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from errata.adapters.models.packed_vectors import PackedVectors
+
 PAD, START, SEPARATOR, UNKNOWN = range(4)
 WORD_START = "\u2581"
 LONGEST_PIECE = 16
@@ -16,15 +18,13 @@ _PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 
 
 class Pieces:
-    """A lower-case unigram vocabulary, with its vectors packed at four bits a value."""
+    """A lower-case unigram vocabulary with its vectors."""
 
     def __init__(self, path: Path) -> None:
         with np.load(path) as stored:
             pieces = stored["pieces"].tobytes().decode().split("\n")
             self._scores: list[float] = stored["scores"].tolist()
-            self._packed: NDArray[np.uint8] = stored["packed"]
-            self._scales: NDArray[np.float32] = stored["scales"]
-            self._levels: NDArray[np.float32] = stored["levels"]
+            self._vectors = PackedVectors(stored)
         self._ids = {piece: number for number, piece in enumerate(pieces)}
         self._of_word = lru_cache(maxsize=4096)(self._split)
 
@@ -36,10 +36,7 @@ class Pieces:
         return [piece for word in words for piece in self._of_word(WORD_START + word)]
 
     def vectors(self, ids: NDArray[np.int64]) -> NDArray[np.float32]:
-        packed = self._packed[ids]
-        codes = np.concatenate([packed >> 4, packed & 15], axis=-1)
-        vectors: NDArray[np.float32] = self._levels[codes] * self._scales[ids][..., None]
-        return vectors
+        return self._vectors[ids]
 
     def _split(self, word: str) -> list[int]:
         """The likeliest split of one word, by Viterbi."""
