@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from errata.adapters.models.minilm import open_session
+from errata.adapters.models.onnx_sessions import open_session
 from errata.adapters.models.packed_vectors import PackedVectors
 from errata.errors import StartupError
 from errata.ports.models import Vector

@@ -4,15 +4,14 @@ import json
 import math
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from errata.adapters.models.download import ModelFile, fetch
+from errata.adapters.models.onnx_sessions import open_session
 from errata.matching.readers import Encoding
 from errata.ports.models import Vector
-from errata.settings import silence_onnxruntime
 
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = ModelFile(
@@ -25,15 +24,6 @@ MAX_TOKENS = 256
 _UNKNOWN_TOKEN = 100
 _FIRST_WORD = 1996  # the vocabulary lists single characters, then words from the commonest down
 _MAX_WORDS = 96  # the verifier aligns no more, and the cache stays small
-
-
-def open_session(weights: Path) -> Any:
-    silence_onnxruntime()
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
 
 
 class MiniLM:

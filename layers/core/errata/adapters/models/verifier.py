@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from errata.adapters.models.minilm import MiniLM, open_session
+from errata.adapters.models.minilm import MiniLM
+from errata.adapters.models.onnx_sessions import open_session
 from errata.adapters.models.verifier_pieces import Pieces
 from errata.errors import StartupError
 from errata.matching import DEFAULT_THRESHOLD
