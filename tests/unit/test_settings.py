@@ -43,7 +43,6 @@ def test_a_flag_outranks_the_environment_unless_it_was_not_given():
         ("AUTO_DELETE_THRESHOLD", "-1"),
         ("TRUSTED_DISTANCE", "0.1"),
         ("ALLOWED_ORIGINS", "*"),
-        ("MEMO_PHRASES", "true"),
         ("UPSTREAM_URL", "localhost:11434"),
         ("UPSTREAM_URL", "http://localhost:11434/v1"),
         ("BACKEND", "aws"),

@@ -133,8 +133,6 @@ class Settings(BaseModel):
             raise ValueError("set ERRATA_UPSTREAM_URL or ERRATA_BEDROCK_MODEL, not both")
         if self.upstream_url:
             self._require("ERRATA_UPSTREAM_URL (--upstream)", "model")
-        if self.memo_phrases and not (self.upstream_url or self.bedrock_model):
-            raise ValueError("ERRATA_MEMO_PHRASES also needs a chat model: ERRATA_UPSTREAM_URL or ERRATA_BEDROCK_MODEL")
         if self.embedder == "openai":
             self._require("ERRATA_EMBEDDER=openai", "embedder_url", "embedder_model", "embedder_dimension")
         if self.backend == "aws":

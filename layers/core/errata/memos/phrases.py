@@ -5,7 +5,7 @@ import time
 
 from errata import limits
 from errata.answering.generation import call_model
-from errata.errors import RateLimited, UpstreamError
+from errata.errors import RateLimited, StartupError, UpstreamError
 from errata.memos.records import KIND, Memo
 from errata.memos.rendering import example_of
 from errata.ports import Space
@@ -33,7 +33,7 @@ def write(space: Space, memo_id: str) -> None:
         return
     try:
         _keep(space, memo, _ask(space, memo), None)
-    except (UpstreamError, RateLimited) as error:
+    except (UpstreamError, RateLimited, StartupError) as error:
         log.warning("the model wrote no search phrases for memo %s: %s", memo_id, error.message)
         _keep(space, memo, [], f"It has no search phrases. {error.message}")
 

@@ -58,6 +58,9 @@ def model(settings: Settings) -> Model:
         return BedrockChat(
             client, settings.bedrock_model, max_tokens=settings.max_tokens, retries=settings.model_retries
         )
+    # Not checked with the settings: the commands read those too, and do not know the server's --upstream.
+    if settings.memo_phrases:
+        raise StartupError("ERRATA_MEMO_PHRASES also needs a chat model: --upstream or ERRATA_BEDROCK_MODEL.")
     from errata.adapters.models.quoting import QuotingModel
 
     return QuotingModel()
