@@ -16,7 +16,9 @@ export function openDialog(title, content, size = "wide") {
       dialog.remove();
       resolve(undefined);
     };
-    const dialog = h(`dialog.${size}`, { "aria-labelledby": id, onclose }, h("h2", { id }, title), content(close));
+    // The close event comes later, and until then the button that opened the dialog would ignore a key.
+    const oncancel = (event) => event.target === dialog && close();
+    const dialog = h(`dialog.${size}`, { "aria-labelledby": id, onclose, oncancel }, h("h2", { id }, title), content(close));
     document.body.append(dialog);
     dialog.showModal();
   });
