@@ -7,11 +7,10 @@ questions does. This projects only the distances in use, and in the last layer o
 import math
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from training.pretrained import pretrained_file
+from training.pretrained import pretrained_weights
 
 WIDTH, HEADS, LAYERS = 384, 6, 12
 HEAD_WIDTH = WIDTH // HEADS
@@ -72,11 +71,7 @@ class Network(nn.Module):
 
     @classmethod
     def pretrained(cls) -> "Network":
-        network, weights = cls(), {}
-        for name, weight in load_file(pretrained_file("model.safetensors")).items():
-            for theirs, ours in _PRETRAINED_NAMES.items():
-                name = name.replace(theirs, ours)
-            weights[name] = weight
+        network, weights = cls(), pretrained_weights(_PRETRAINED_NAMES)
         middle = len(weights["distances"]) // 2
         weights["distances"] = weights["distances"][middle - SPAN : middle + SPAN + 1]
         network.load_state_dict({name: weights[name] for name in network.state_dict()})

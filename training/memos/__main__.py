@@ -7,20 +7,20 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
-from safetensors.torch import load_file
 
 from errata.adapters.models.gist import NETWORK, PIECES, TOKENIZER, GistPieces
 from training.memos.export import export
 from training.memos.fine_tune import centre, fine_tune
-from training.memos.network import PIECE_VECTORS, Network, pretrained_file
+from training.memos.network import PIECE_VECTORS, REPOSITORY, Network
 from training.memos.tasks import read_domains
 from training.packing import pack
+from training.pretrained import pretrained_file, pretrained_weights
 
 
 def write_vocabulary(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / TOKENIZER).write_bytes(gzip.compress(pretrained_file("tokenizer.json").read_bytes(), mtime=0))
-    np.savez(folder / PIECES, **pack(load_file(pretrained_file("model.safetensors"))[PIECE_VECTORS].float().numpy()))
+    (folder / TOKENIZER).write_bytes(gzip.compress(pretrained_file("tokenizer.json", REPOSITORY).read_bytes(), mtime=0))
+    np.savez(folder / PIECES, **pack(pretrained_weights({}, REPOSITORY)[PIECE_VECTORS].numpy()))
 
 
 def main() -> None:

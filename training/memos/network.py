@@ -1,13 +1,12 @@
 """Granite's small English embedder, a ModernBERT. Texts are laid end to end, so no time goes on padding."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import torch
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import gelu, scaled_dot_product_attention
+
+from training.pretrained import pretrained_weights
 
 REPOSITORY = "ibm-granite/granite-embedding-small-english-r2"
 PIECE_VECTORS = "embeddings.tok_embeddings.weight"
@@ -26,10 +25,6 @@ _PRETRAINED_NAMES = {
     "mlp.Wo": "down",
     "mlp_norm": "up_norm",
 }
-
-
-def pretrained_file(name: str) -> Path:
-    return Path(hf_hub_download(REPOSITORY, name))
 
 
 def _norm() -> nn.LayerNorm:
@@ -78,11 +73,7 @@ class Network(nn.Module):
 
     @classmethod
     def pretrained(cls) -> "Network":
-        network, weights = cls(), {}
-        for name, weight in load_file(pretrained_file("model.safetensors")).items():
-            for theirs, ours in _PRETRAINED_NAMES.items():
-                name = name.replace(theirs, ours)
-            weights[name] = weight.float()
+        network, weights = cls(), pretrained_weights(_PRETRAINED_NAMES, REPOSITORY)
         weights["ends"] = weights[PIECE_VECTORS][[START, END]]
         weights["final_norm.bias"] = torch.zeros(WIDTH)
         network.load_state_dict({name: weights[name] for name in network.state_dict()})
