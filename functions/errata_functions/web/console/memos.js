@@ -75,7 +75,7 @@ function edit(memo, path) {
   const fields = [
     field("Prompt", "prompt", { value: memo.prompt, rows: 2, required: true }),
     field("Content", "content", { value: content, rows: 10, required: true, hint: "Plain text, or <reasoning>, <sql>, <chart> and <python> elements." }),
-    field("Search phrases", "phrases", { value: phrases, rows: 4, hint: "Queries that should find this memo, one a line." }),
+    field("Search phrases", "phrases", { value: phrases, rows: 4, optional: true, hint: "Queries that should find this memo, one a line." }),
     tagsField(memo.tags),
   ];
   const ifChanged = (typed, before) => (typed === before ? undefined : typed);
