@@ -62,11 +62,17 @@ def test_a_key_is_shown_once_stored_hashed_and_dead_once_revoked(app):
     made = app.admin.post("/api/keys", {"space": "shop", "name": "storefront"})
     own = Client(app, made["key"])
     assert own.lookup(QUESTION)["source"] == "none"
-    assert app.admin.items("/api/keys") == [{name: made[name] for name in ("id", "space", "name", "created_at")}]
+    assert app.admin.items("/api/keys") == [{name: value for name, value in made.items() if name != "key"}]
     assert app.admin.items("/api/keys", space="other") == []
     assert not [item for item in app.ports.store.get_many(list(app.stored())).values() if made["key"] in item.body]
     app.admin.delete(f"/api/keys/{made['id']}")
     assert own.send("POST", "/lookup", {"question": QUESTION}).status == 401
+
+
+def test_a_key_shares_its_answers_only_when_made_to(app):
+    app.admin.post("/api/keys", {"name": "accounts"})
+    app.admin.post("/api/keys", {"name": "faq", "shared": True})
+    assert {key["name"]: key["shared"] for key in app.admin.items("/api/keys")} == {"accounts": False, "faq": True}
 
 
 def test_a_key_revoked_by_another_process_learns_and_stores_nothing_after_five_seconds(model_app, upstream):

@@ -12,15 +12,16 @@ _PATH = "/api/keys"
 @with_session
 def list_keys(session: Session) -> None:
     """List the keys of every space, or with --space of one."""
-    session.show_list(session.api.items(_PATH), "id", "space", "name", "created_at")
+    session.show_list(session.api.items(_PATH), "id", "space", "name", "shared", "created_at")
 
 
 @keys.command()
 @click.argument("name")
+@click.option("--shared", is_flag=True, help="The app's answers hold nothing personal, and may be served to others.")
 @with_session
-def create(session: Session, name: str) -> None:
+def create(session: Session, name: str, shared: bool) -> None:
     """Make a key for an app, bound to --space."""
-    made = session.api.post(_PATH, {"name": name})
+    made = session.api.post(_PATH, {"name": name, "shared": shared})
     session.show(made, f"Key for {made['name']} in space {made['space']}, shown this once:\n{made['key']}")
 
 

@@ -13,12 +13,14 @@ routes = Routes()
 class NewKeyBody(Body):
     space: SpaceName | None = None
     name: Name = "unnamed"
+    shared: bool = Field(False, description="Its answers hold nothing personal, unless a request says otherwise.")
 
 
 class KeyView(Reply):
     id: str
     space: str
     name: str
+    shared: bool
     created_at: Moment
 
 
@@ -29,7 +31,7 @@ class NewKey(KeyView):
 @routes.post("/api/keys", "admin")
 def create_key(call: Call, body: NewKeyBody) -> NewKey:
     """Make a key for an app, bound to one space."""
-    record, secret = keys.create_key(call.ports, body.space or call.space_name, body.name)
+    record, secret = keys.create_key(call.ports, body.space or call.space_name, body.name, shared=body.shared)
     return NewKey.model_validate(dict(record) | {"key": secret})
 
 

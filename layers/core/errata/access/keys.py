@@ -20,6 +20,7 @@ class AppKey(Record):
     name: str
     sha256: str
     created_at: float
+    shared: bool = False  # the default for its requests' `shared`
 
     @staticmethod
     def key_of(key_id: str) -> Key:
@@ -32,10 +33,10 @@ class AppKey(Record):
         return Listing("keys", in_time_order(self.created_at, self.id))
 
 
-def create_key(ports: Ports, space: str, name: str) -> tuple[AppKey, str]:
+def create_key(ports: Ports, space: str, name: str, *, shared: bool = False) -> tuple[AppKey, str]:
     secret = KEY_PREFIX + secrets.token_urlsafe(32)
     sha256 = digest(secret)
-    record = AppKey(space=space, id=sha256[:_ID_CHARS], name=name, sha256=sha256, created_at=ports.now())
+    record = AppKey(space=space, id=sha256[:_ID_CHARS], name=name, sha256=sha256, created_at=ports.now(), shared=shared)
     ports.store.commit([Put(encode(record))])
     return record, secret
 
