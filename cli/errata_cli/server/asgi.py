@@ -6,13 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from errata import limits
-from errata_cli.server.gateway import Gateway
+from errata_cli.server.gateway import Gateway, HttpReply
 
 Event = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Event]]
 # Threads start only when all others are busy, and most of these would be waiting for a model.
 _THREADS = 512
 _BYTES_DRAINED = 64 * limits.REQUEST_BYTES
+_STOPPING = HttpReply(
+    503,
+    [("Content-Type", "application/json"), ("Retry-After", "1")],
+    b'{"error": {"code": "unavailable", "message": "Errata is stopping; try again."}}',
+)
 
 
 class Application:
@@ -31,7 +36,10 @@ class Application:
         method = "GET" if scope["method"] == "HEAD" else scope["method"]
         address = scope["client"][0] if scope.get("client") else ""
         request = (method, scope["path"], scope["query_string"].decode("latin-1"), headers, body, address)
-        reply = await asyncio.get_running_loop().run_in_executor(self._threads, self._gateway.handle, *request)
+        try:
+            reply = await asyncio.get_running_loop().run_in_executor(self._threads, self._gateway.handle, *request)
+        except asyncio.CancelledError:
+            reply = _STOPPING
         raw_headers = [(name.encode(), value.encode()) for name, value in reply.headers]
         if reply.status != 204:
             raw_headers.append((b"content-length", b"%d" % len(reply.body)))
@@ -39,7 +47,7 @@ class Application:
         await send({"type": "http.response.body", "body": reply.body})
 
     def close(self) -> None:
-        self._threads.shutdown()
+        self._threads.shutdown(wait=False, cancel_futures=True)
 
 
 async def _read_body(receive: Receive) -> bytes | None:

@@ -14,6 +14,7 @@ _BATCH = 50
 _RETRY_SECONDS = 0.5
 _SWEEP_SECONDS = 15
 _DOCS_SECONDS = 2
+_STOP_SECONDS = 1
 
 
 def deliver_batch(ports: Wiring) -> int:
@@ -54,7 +55,7 @@ class Background:
         self._stopping.set()
         self._arrived.set()
         for thread in self._threads:
-            thread.join()
+            thread.join(_STOP_SECONDS)  # a job that is cut short is still in the queue at the next start
 
     def _drain(self) -> None:
         while not self._stopping.is_set():

@@ -1,9 +1,11 @@
 """Starts and stops the server."""
 
 import errno
+import os
 import socket
+import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import uvicorn
@@ -16,10 +18,12 @@ from errata.wiring import Wiring
 from errata.wiring.folders import data_dir
 from errata_cli.server.asgi import Application
 from errata_cli.server.background import Background, check_documents
+from errata_cli.server.connection import Connection
 from errata_cli.server.gateway import Gateway
 from errata_functions.runtime import configure_logging
 
-_SHUTDOWN_SECONDS = 30
+# With the waits below, inside the ten seconds that Docker gives before it kills.
+_SHUTDOWN_SECONDS = 5
 
 
 def serve(settings: Settings, announce: Callable[[str, Wiring], None]) -> None:
@@ -41,7 +45,16 @@ def serve(settings: Settings, announce: Callable[[str, Wiring], None]) -> None:
         cleanup.callback(application.close)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         announce(f"http://{host}:{listener.getsockname()[1]}", ports)
-        uvicorn.Server(_config(application, settings)).run([listener])
+        with suppress(SystemExit):
+            uvicorn.Server(_config(application, settings)).run([listener])
+    _abandon_threads()
+
+
+def _abandon_threads() -> None:
+    """Everything is saved by now, but Python would wait for each thread that still waits for a model."""
+    timer = threading.Timer(1, os._exit, [0])
+    timer.daemon = True
+    timer.start()
 
 
 def _docs_dir(settings: Settings) -> Path | None:
@@ -82,6 +95,7 @@ def _config(application: Application, settings: Settings) -> uvicorn.Config:
     return uvicorn.Config(
         application,
         interface="asgi3",
+        http=Connection,
         lifespan="off",
         ws="none",
         log_level="warning",
