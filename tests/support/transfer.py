@@ -2,6 +2,7 @@
 
 import base64
 import io
+import zipfile
 
 from openpyxl import Workbook
 
@@ -81,4 +82,12 @@ def workbook(**sheets):
                     cell.number_format = given[1]
     file = io.BytesIO()
     book.save(file)
+    return file.getvalue()
+
+
+def repacked(book, part, change):
+    file = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(book)) as old, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new:
+        for name in old.namelist():
+            new.writestr(name, change(old.read(name)) if name.endswith(part) else old.read(name))
     return file.getvalue()

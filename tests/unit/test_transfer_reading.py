@@ -14,7 +14,7 @@ from errata.transfer.reading import read_file
 from errata.transfer.rows import Offer, is_blank
 from errata.transfer.workbook_writing import write_workbook
 from errata.transfer.writing import write_text
-from tests.support.transfer import CONTENT, workbook
+from tests.support.transfer import CONTENT, repacked, workbook
 
 CLEAN = 'Question,Answer\nOù est le café?,"À côté, ça coûte 5 €."\nSteps?,"First ""this""\nthen that"\n'
 PAIRS = [("Où est le café?", "À côté, ça coûte 5 €."), ("Steps?", 'First "this"\nthen that')]
@@ -46,14 +46,6 @@ def refusal(data, *arguments, **options):
 
 def delimited(delimiter):
     return CLEAN.replace("n,A", f"n{delimiter}A").replace("?,", f"?{delimiter}")
-
-
-def repacked(book, part, change):
-    file = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(book)) as old, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new:
-        for name in old.namelist():
-            new.writestr(name, change(old.read(name)) if name.endswith(part) else old.read(name))
-    return file.getvalue()
 
 
 SAVED = {

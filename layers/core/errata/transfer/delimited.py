@@ -9,23 +9,24 @@ from contextlib import suppress
 from itertools import islice
 
 from errata.errors import Invalid
-from errata.transfer.options import Options, unreadable
-from errata.transfer.rows import Row
+from errata.transfer.options import ROW_CHARS, Allowance, Options, unreadable
+from errata.transfer.rows import LINE_END, Row, line_ends
 from errata.transfer.tables import HEADER_SEARCH_ROWS, Line, find_table, no_header
 
 _DELIMITERS = ",;\t|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[ \t,;]*(?=[\r\n])', re.IGNORECASE)
-_LINE_END = re.compile(r"\r*\n|\r")
 _QUOTED = re.compile(r' *+"([^"]*+(?:""[^"]*+)*+)" *+')
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _WIDEST_ROW = 16_384
 _HOW_TO_QUOTE = 'put the whole cell in double quotes, and write each one inside it twice ("")'
 
 
-def read_delimited(text: str, options: Options, notes: list[str]) -> Iterator[Row]:
+def read_delimited(text: str, options: Options, allowance: Allowance, notes: list[str]) -> Iterator[Row]:
     hint = _EXCEL_HINT.match(text)
     text = text[hint.end() :] if hint else text
-    delimiter = _given(options.delimiter) or (hint[1] if hint else _detect(text, options))
+    delimiter = _given(options.delimiter) or (hint[1] if hint else _detect(text[:ROW_CHARS], options))
+    if line_ends(text, 0, len(text)) > allowance.rows:
+        allowance.count_rows(split(text, delimiter), headers=HEADER_SEARCH_ROWS)
     if not (table := find_table(split(text, delimiter), options)):
         raise no_header(split(text, delimiter), options)
     notes += table.notes
@@ -35,13 +36,13 @@ def read_delimited(text: str, options: Options, notes: list[str]) -> Iterator[Ro
 def split(text: str, delimiter: str) -> Iterator[Line]:
     plain = re.compile(f"[^{re.escape(delimiter)}\r\n]*")
     # Excel can save a million empty rows, too many to split one by one.
-    empty_rows = re.compile(f"[ {re.escape(delimiter)}\r\n]*\n")
+    empty_rows = re.compile(rf"[\s{re.escape(delimiter)}]*[\r\n]")
     at, number = 0, 1
     while at < len(text):
         if skipped := _matched(empty_rows, text, at):
-            at, number = at + len(skipped), number + skipped.count("\n")
+            at, number = at + len(skipped), number + line_ends(skipped, 0, len(skipped))
             continue
-        start, cells, faults = at, list[str](), {}
+        start, cells, faults = at, list[str](), dict[int, str]()
         while True:
             quoted = _QUOTED.match(text, at)
             if quoted and text[quoted.end() : quoted.end() + 1] in (delimiter, "\r", "\n", ""):
@@ -50,8 +51,8 @@ def split(text: str, delimiter: str) -> Iterator[Line]:
                 cell = _matched(plain, text, at)
                 if cell.lstrip(" ").startswith('"') and (cell.count('"') % 2 or cell.rstrip().endswith('"')):
                     # With a quote left open, nobody can tell where the next row starts.
-                    if _matched(_REST_OF_LINE, text, at).count('"') % 2:
-                        line = number + len(_LINE_END.findall(text, start, at))
+                    if not faults and _matched(_REST_OF_LINE, text, at).count('"') % 2:
+                        line = number + line_ends(text, start, at)
                         raise unreadable(f"A quote that opens on line {line} is not closed properly; {_HOW_TO_QUOTE}.")
                     faults[len(cells)] = f"Cell {len(cells) + 1} has a stray quote; {_HOW_TO_QUOTE}."
                 at += len(cell)
@@ -62,8 +63,8 @@ def split(text: str, delimiter: str) -> Iterator[Line]:
                 break
             at += 1
         yield Line(number, cells, faults)
-        at += len(_matched(_LINE_END, text, at))
-        number += len(_LINE_END.findall(text, start, at))
+        at += len(_matched(LINE_END, text, at))
+        number += line_ends(text, start, at)
 
 
 def _matched(pattern: re.Pattern[str], text: str, at: int) -> str:

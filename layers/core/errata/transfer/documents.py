@@ -3,33 +3,41 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import Any
 
-from errata.errors import Invalid
+from errata.errors import Invalid, TooLarge
 from errata.transfer.columns import HOW_TO_NAME, Columns, folded, match_columns
 from errata.transfer.fields import row_of
-from errata.transfer.options import Options, unknown_columns, unreadable
-from errata.transfer.rows import Place, Row, shown
+from errata.transfer.options import ROW_CHARS, Allowance, Options, unknown_columns, unreadable
+from errata.transfer.rows import Place, Row, line_ends, shown
 from errata.transfer.tables import column_notes
 
 # A number stays as it was typed: 1.50 is not 1.5.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
-_BETWEEN_ITEMS = re.compile(r"[\s,\ufeff]*")
+_GAP = re.compile(r"[\s,:\ufeff]*")
+_LIST_OF_OBJECTS = re.compile(r"\[\s*+\{")
 _COMMENT_LINE = re.compile(r"^[ \t]*+(?://|#)[^\r\n]*", re.MULTILINE)
-_LINE = re.compile(r"([^\r\n]*)(?:\r*\n|\r|\Z)")
-_LINE_END = re.compile(r"\r*\n|\r")
-_OBJECT_ON_A_LINE = re.compile(r"(?:\A|[\r\n]) ?\{[^\r\n]*\}[ \t,]*(?![^\r\n])")
+_OBJECT_ON_A_LINE = re.compile(r"(?:\A|[\r\n]) ?\{[^\r\n]*\}[ \t,]*+(?![^\r\n])")
+_MOST_COMMENTS = 200_000
+_MOST_LAYOUTS = 100
 Item = tuple[int, Any]  # a line, and the value that starts there or the Invalid that it gave
 
 
 def looks_like_json(text: str) -> bool:
-    return bool(re.match(r'\s*(?:(?://|#)[^\r\n]*+\s*+)*+(?:\{\s*["}\']|\[\s*(?:[{\]"\[]|\Z))', text))
+    return bool(re.match(r'\s*+(?:(?://|#)[^\r\n]*+\s*+)*+(?:\{\s*+["}\']|\[\s*+(?:[{\]"\[]|\Z))', text))
 
 
-def read_json(text: str, options: Options, notes: list[str]) -> Iterator[Row]:
+def read_json(text: str, options: Options, allowance: Allowance, notes: list[str]) -> Iterator[Row]:
     # JSON strings hold no line breaks, so a line that starts this way is no part of one.
-    return read_objects(_items(_COMMENT_LINE.sub("", text)), options, notes)
+    text = _COMMENT_LINE.sub("", text, _MOST_COMMENTS)
+    try:
+        allowance.count_rows(_Scanner(text).items(options))
+    except ValueError as error:
+        if not _is_one_a_line(text):
+            raise unreadable(f"The file is not valid JSON: {error}.") from None
+        allowance.count_rows(_lines(text))
+        return read_objects(_lines(text), options, notes)
+    return read_objects(_Scanner(text).items(options), options, notes)
 
 
 def read_objects(items: Iterable[Item], options: Options, notes: list[str]) -> Iterator[Row]:
@@ -40,9 +48,9 @@ def read_objects(items: Iterable[Item], options: Options, notes: list[str]) -> I
         try:
             flat = _flattened(item)
             names, values = tuple(flat), list(flat.values())
-            if names not in layouts:
-                layouts[names] = match_columns(names, options)
-            columns = layouts[names]
+            columns = layouts.get(names) or match_columns(names, options)
+            if len(layouts) < _MOST_LAYOUTS:
+                layouts[names] = columns
             understood = understood or columns.complete or "qid" in columns.fields
             columns.check_unambiguous(names)
         except Invalid as error:
@@ -58,70 +66,96 @@ def read_objects(items: Iterable[Item], options: Options, notes: list[str]) -> I
     notes += column_notes(Columns({name: [] for columns in used for name in columns.fields}, list(ignored)))
 
 
-def _items(text: str) -> Iterator[Item]:
-    try:
-        starts = list(_values(text, 0))
-    except ValueError as error:
-        if text.lstrip().startswith("{") and _is_one_a_line(text):
-            return _lines(text)
-        raise unreadable(f"The file is not valid JSON: {error}.") from None
-    if len(starts) == 1:
-        starts = _unwrapped(text, *starts[0])
-    return _numbered(text, starts)
+class _Scanner:
+    """Parses one item at a time, so that no file is in memory whole. Raises ValueError for broken JSON."""
 
+    def __init__(self, text: str) -> None:
+        self._text, self._at = text, 0
+        self._line, self._counted = 1, 0
 
-def _values(text: str, at: int, end: str = "") -> Iterator[tuple[int, Any]]:
-    """Values that follow one another, each with the offset at which it starts."""
-    while (gap := _BETWEEN_ITEMS.match(text, at)) and text[gap.end() : gap.end() + 1] != end:
+    def items(self, options: Options) -> Iterator[Item]:
+        """Those of `[...]`, of `{"qna": [...]}` and its like, or of objects that follow one another."""
+        if self._next() == "{" and _Scanner(self._text)._is_wrapper(options):
+            yield from self._wrapped()
+        while start := self._next():
+            yield from self._listed() if start == "[" else [self._item()]
+
+    def values(self) -> Iterator[Any]:
+        while self._next():
+            yield self._value()
+
+    def _is_wrapper(self, options: Options) -> bool:
         try:
-            value, at = _DECODER.raw_decode(text, gap.end())
-        except RecursionError:
-            raise ValueError("it is nested too deeply") from None
-        yield gap.end(), value
+            first = self._value()
+        except TooLarge:
+            return True
+        is_row = "messages" in first or match_columns(list(first), options).complete
+        lists = [value for value in first.values() if isinstance(value, list)]
+        return not is_row and not self._next() and any(not one or isinstance(one[0], dict) for one in lists)
 
+    def _wrapped(self) -> Iterator[Item]:
+        self._at += 1
+        for _ in range(_MOST_LAYOUTS):
+            if self._next() == "}":
+                self._at += 1
+                return
+            self._value()  # the key
+            if self._next() and _LIST_OF_OBJECTS.match(self._text, self._at):
+                yield from self._listed()
+            else:
+                self._value()
+        raise unreadable("The file is one JSON object with many keys, not a list of questions and answers.")
 
-def _unwrapped(text: str, start: int, value: Any) -> list[tuple[int, Any]]:
-    """The items of `[...]`, or of the one list of objects in `{"qna": [...]}` and its like."""
-    if isinstance(value, list):
-        return list(_values(text, start + 1, "]"))
-    if isinstance(value, dict) and "messages" not in value and not match_columns(list(value), Options()).complete:
-        lists = {key: one for key, one in value.items() if isinstance(one, list)}
-        lists = {key: one for key, one in lists.items() if any(isinstance(item, dict) for item in one)} or {
-            key: one for key, one in lists.items() if not one
-        }
-        if len(lists) == 1:
-            ((key, wanted),) = lists.items()
-            for opening in re.finditer(rf'"{re.escape(key)}"\s*:\s*\[', text):
-                with suppress(ValueError):
-                    items = list(_values(text, opening.end(), "]"))
-                    if [item for _, item in items] == wanted:
-                        return items
-            return [(start, item) for item in wanted]
-    return [(start, value)]
+    def _listed(self) -> Iterator[Item]:
+        self._at += 1
+        while self._next() != "]":
+            yield self._item()
+        self._at += 1
 
+    def _next(self) -> str:
+        """Moves to the next value or closing bracket, and gives its first character."""
+        self._at = gap.end() if (gap := _GAP.match(self._text, self._at)) else self._at
+        return self._text[self._at : self._at + 1]
 
-def _numbered(text: str, starts: Iterable[tuple[int, Any]]) -> Iterator[Item]:
-    line, counted = 1, 0
-    for start, value in starts:
-        line, counted = line + len(_LINE_END.findall(text, counted, start)), start
-        yield line, value
+    def _item(self) -> Item:
+        self._line += line_ends(self._text, self._counted, self._at)
+        self._counted = self._at
+        return self._line, self._value()
+
+    def _value(self) -> Any:
+        self._next()
+        for size in (ROW_CHARS // 1_000, ROW_CHARS // 30, ROW_CHARS):
+            window = self._text[self._at : self._at + size]
+            try:
+                value, length = _DECODER.raw_decode(window)
+            except RecursionError:
+                raise ValueError("it is nested too deeply") from None
+            except json.JSONDecodeError as error:
+                cut_off = len(window) == size and (error.pos > size - 20 or error.msg.startswith("Unterminated"))
+                if not cut_off:
+                    raise json.JSONDecodeError(error.msg, self._text, self._at + error.pos) from None
+            else:
+                self._at += length
+                return value
+        raise TooLarge(f"An item of the file is longer than the limit of {ROW_CHARS:,} characters.")
 
 
 def _is_one_a_line(text: str) -> bool:
     """Told by the first lines, so that one broken line refuses only itself."""
-    top = text.lstrip()[:1_000_000]
-    return not re.match(r'\{\s*"[^"]*"\s*:\s*\[\s*[\r\n]', top) and bool(_OBJECT_ON_A_LINE.search(top))
+    top = text[:1_000_000].lstrip()
+    wrapped = re.match(r'\{\s*+"[^"]*+"\s*+:\s*+\[[ \t]*+[\r\n]', top)
+    return top.startswith("{") and not wrapped and bool(_OBJECT_ON_A_LINE.search(top))
 
 
 def _lines(text: str) -> Iterator[Item]:
-    for number, line in enumerate(_LINE.finditer(text), 1):
+    number, counted = 1, 0
+    for line in re.finditer(r"[^\r\n]+", text):
+        number, counted = number + line_ends(text, counted, line.start()), line.end()
         try:
-            values = list(_values(line[1], 0))
+            yield from ((number, value) for value in _Scanner(line[0]).values())
         except ValueError as error:
             cause = f"{error.msg} (column {error.colno})" if isinstance(error, json.JSONDecodeError) else error
             yield number, Invalid(f"It is not valid JSON: {cause}.")
-        else:
-            yield from ((number, value) for _, value in values)
 
 
 def _flattened(item: Any) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """How to read a file, how much of it, and the errors that refuse it as a whole."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from errata.errors import Invalid, TooLarge
@@ -8,6 +9,8 @@ from errata.errors import Invalid, TooLarge
 MEGABYTE = 1_048_576
 # In base64, with the fields around it, this fills a request.
 PIECE_BYTES = 700_000
+# Well past the largest correction. Nothing longer is parsed, as its parts would take many times its size in memory.
+ROW_CHARS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,17 @@ class Allowance:
                 f"Unpacked, the file is larger than the limit of {self.unpacked_megabytes} MB; {self.advice}."
             )
 
-    def check_progress(self, rows: int, began: float) -> None:
-        if rows > self.rows:
+    def check_rows(self, count: int) -> None:
+        if count > self.rows:
             raise TooLarge(f"The file has more rows than the limit of {self.rows:,}; {self.advice}.")
+
+    def count_rows(self, rows: Iterable[object], *, headers: int = 0) -> None:
+        """Counting is quick and keeps nothing, so it comes before reading."""
+        for count, _ in enumerate(rows, 1 - headers):
+            self.check_rows(count)
+
+    def check_progress(self, rows: int, began: float) -> None:
+        self.check_rows(rows)
         if time.monotonic() - began > self.seconds:
             raise TooLarge(f"The file takes longer to read than the limit of {self.seconds} seconds; {self.advice}.")
 

@@ -42,9 +42,9 @@ def read_file(data: bytes, options: Options, allowance: Allowance) -> Reading:
         text, encoding = decode(data, options.encoding, notes)
         text = _without_fence(text)
         if looks_like_json(text):
-            format, found = "json", read_json(text, options, notes)
+            format, found = "json", read_json(text, options, allowance, notes)
         else:
-            format, found = "csv", read_delimited(text, options, notes)
+            format, found = "csv", read_delimited(text, options, allowance, notes)
     rows = []
     for row in found:
         rows.append(row)

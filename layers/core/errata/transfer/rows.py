@@ -12,6 +12,7 @@ from errata.normalise import normalise
 from errata.storage.records import Model
 
 Outcome = Literal["created", "updated", "unchanged", "refused", "skipped"]
+LINE_END = re.compile(r"\r{0,2}\n|\r")
 _SHOWN_CHARS = 200
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # For each field: the most texts, and the most characters in one.
@@ -69,6 +70,12 @@ def count_outcomes(results: Iterable[Result]) -> dict[str, int]:
 
 def shown(text: str, most: int = _SHOWN_CHARS) -> str:
     return _UNSTORABLE.sub("\ufffd", text[:most])
+
+
+def line_ends(text: str, start: int, end: int) -> int:
+    """How many there are of LINE_END."""
+    feeds, returns, pairs, triples = (text.count(ending, start, end) for ending in ("\n", "\r", "\r\n", "\r\r\n"))
+    return feeds + returns - pairs - triples
 
 
 def is_blank(text: str) -> bool:

@@ -10,7 +10,7 @@ from errata.errors import Invalid
 from errata.transfer.cells import unguarded
 from errata.transfer.columns import HOW_TO_NAME, Columns, match_columns
 from errata.transfer.fields import row_of
-from errata.transfer.options import Options, unknown_columns, unreadable
+from errata.transfer.options import ROW_CHARS, Options, unknown_columns, unreadable
 from errata.transfer.rows import Place, Row, shown
 
 HEADER_SEARCH_ROWS = 50
@@ -57,6 +57,8 @@ class Table:
         if line.faults and (fault := next(filter(None, map(line.faults.get, places)), None)):
             return Invalid(fault)
         text = "".join(line.cells[place] for place in places if place < len(line.cells))
+        if len(text) > ROW_CHARS:
+            return Invalid(f"Cell {places[0] + 1} has {len(text):,} characters, far more than any field may hold.")
         return unguarded(text if self.columns.exported else _OTHER_LINE_END.sub("\n", text).strip())
 
 

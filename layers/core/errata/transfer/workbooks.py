@@ -8,17 +8,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import repeat
 from typing import Any
+from xml.parsers import expat
 
-from errata.errors import ErrataError, Invalid
+from errata.errors import ErrataError, Invalid, TooLarge
 from errata.transfer.number_formats import as_text
 from errata.transfer.options import Allowance, Options, unreadable
 from errata.transfer.rows import Row, shown
-from errata.transfer.tables import Line, find_table, no_header
+from errata.transfer.tables import HEADER_SEARCH_ROWS, Line, find_table, no_header
 
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _LAST_ROW = 1_048_576
 _MOST_PARTS = 10_000
+_PARTS_THAT_ARE_READ = re.compile(r"worksheets/|sharedStrings|styles|workbook|_rels/|Content_Types|docProps/")
+_MOST_HELD = 250_000  # XML elements: more than Excel's widest row, or its 65,000 styles or links
+_TEXTS_A_ROW = 5
+_LONGEST_FORMAT = 1_000  # Excel takes 255 characters
 
 
 def read_workbook(data: bytes, options: Options, allowance: Allowance, notes: list[str]) -> Iterator[Row]:
@@ -114,6 +119,8 @@ def _unescaped(text: str) -> str:
 
 def _unpacked(data: bytes, allowance: Allowance) -> tuple[bytes, bool]:
     """The same archive without compression, so that no part can be larger than it claims; and if it has formulas."""
+    if data.count(b"PK\1\2") > _MOST_PARTS:
+        raise TooLarge(f"The workbook has more parts than the limit of {_MOST_PARTS:,}.")
     plain, has_formulas = io.BytesIO(), False
     with zipfile.ZipFile(io.BytesIO(data)) as packed, zipfile.ZipFile(plain, "w") as copy:
         parts = {part.filename: part for part in packed.infolist()}
@@ -121,14 +128,48 @@ def _unpacked(data: bytes, allowance: Allowance) -> tuple[bytes, bool]:
         if "[Content_Types].xml" not in parts or not any(name.endswith("workbook.xml") for name in parts):
             raise unreadable("The file is a zip archive, but no xlsx workbook; unpack it, or save it as xlsx or CSV.")
         methods = {part.compress_type for part in parts.values()}
-        if len(parts) > _MOST_PARTS or not methods <= {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+        if not methods <= {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
             raise unreadable("The workbook is not packed as spreadsheet programs do it; save it again as xlsx or CSV.")
         for name, part in parts.items():
             with packed.open(part) as source:
                 content = source.read(part.file_size)
+            if name.endswith((".xml", ".rels")) and _PARTS_THAT_ARE_READ.search(name):
+                _Survey(name, allowance).walk(content)
             has_formulas = has_formulas or ("worksheets/" in name and bool(_FORMULA.search(content)))
             copy.writestr(name, content)
     return plain.getvalue(), has_formulas
+
+
+class _Survey:
+    """Walks a part of the workbook, keeping nothing, and refuses what openpyxl would run out of memory on."""
+
+    def __init__(self, name: str, allowance: Allowance) -> None:
+        self._allowance = allowance
+        # openpyxl takes rows and shared strings one at a time, and all else whole.
+        self._unit = "row" if "worksheets/" in name else "si" if "sharedStrings" in name else None
+        self._units = self._held = 0
+
+    def walk(self, content: bytes) -> None:
+        parser = expat.ParserCreate()
+        parser.StartElementHandler, parser.StartDoctypeDeclHandler = self._element, self._doctype
+        parser.Parse(content, True)
+
+    def _element(self, tag: str, attributes: dict[str, str]) -> None:
+        tag = tag.rpartition(":")[2]
+        self._held += 1
+        if tag == self._unit:
+            self._units, self._held = self._units + 1, 0
+            if tag == "si":
+                self._allowance.check_rows(self._units // _TEXTS_A_ROW)
+            elif self._units > _LAST_ROW:  # up to there, Excel saves rows that are empty but for a colour
+                self._allowance.check_rows(self._units)
+        elif tag in ("v", "is"):
+            self._allowance.check_rows(self._units - HEADER_SEARCH_ROWS)
+        if self._held > _MOST_HELD or len(attributes.get("formatCode", "")) > _LONGEST_FORMAT:
+            raise TooLarge("The workbook has a row or a part that is larger than any spreadsheet program writes.")
+
+    def _doctype(self, *_: object) -> None:
+        raise ValueError("a part has a document type")
 
 
 @contextmanager
