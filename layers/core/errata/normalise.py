@@ -3,6 +3,10 @@
 import hashlib
 import re
 import unicodedata
+from functools import lru_cache
+from typing import Literal
+
+from errata.notation import BEFORE_A_MENTION, fold_prose, is_about_computing, is_code, lines_of
 
 _REPLACEMENTS = str.maketrans(
     dict.fromkeys("‘’‚‛ʼ", "'")
@@ -12,29 +16,28 @@ _REPLACEMENTS = str.maketrans(
 )
 # NFKC would turn 10² into 102 and 1½ into 11⁄2.
 _RAISED_OR_FRACTION = re.compile("([²³¹¼½¾\u2070-\u209f\u2150-\u215f]+)")
-_CASE_MATTERS = re.compile(
-    r"""(
-        (?<![\w+-])[-+][A-Za-z]{1,4}\b                    # flags: -f, -F
-      | (?<!\d)[%\\][A-Za-z]\b                            # formats and escapes: %m, \D
-      | (?<![^\W\d])(?:
-            [mM](?:Wh|W|V|A|J|N|Ω)                        # milli or mega, both in use
-          | mHz | mPa | MAh | Mg | Mm | [KkMGT]b | [KkMGT]Bps  # the rarer reading; the usual one folds
-        )(?![^\W\d])
-    )""",
-    re.VERBOSE,
-)
+# Unicode's "stream-safe" form. Putting a longer run of marks in order would take quadratic time.
+_THIRTY_MARKS = re.compile(r"(?:[^\w\s\x00-\x7f\u034f]|[\uff9e\uff9f]){30}(?!\u034f)")
 _END_PUNCTUATION = " ?.!。؟।"
 # A factorial, the shell's $? and a path such as `cd ..` end in punctuation that is part of the question.
 _MEANINGFUL_ENDING = re.compile(r"(?<=\d)!(?!!)|(?<=\$)[?!]|(?<=/)\.{1,2}(?!\.)| \.\.(?!\.)")
+_OPERATOR = re.compile(r" (?:\?\?|!!|\?\.|\.\.\.|!|\.)(?=\s?\??$)")
+_NEEDS_AN_OBJECT = BEFORE_A_MENTION - {"do", "to", "with"} | {"what's", "operator"}
 
 
+@lru_cache(maxsize=64)  # a request asks for it several times
 def normalise(question: str) -> str:
     """Fold Unicode forms, case, spacing, quotes and end punctuation, and keep whatever carries meaning."""
     text = question if question.isascii() else _fold_unicode(question)
-    pieces = _CASE_MATTERS.split(" ".join(text.split()))
-    pieces[::2] = [piece.lower() for piece in pieces[::2]]
-    text = unicodedata.normalize("NFC", "".join(pieces))
-    return _without_end_punctuation(text) or text
+    computing = is_about_computing(text)
+    lines = (line.text if line.is_code else fold_prose(line.text, computing=computing) for line in lines_of(text))
+    text = unicode_form("NFC", "\n".join(lines))
+    return _without_end_punctuation(text.lstrip(" ¿¡"), computing) or text
+
+
+def unicode_form(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
+    """`unicodedata.normalize`, in linear time."""
+    return text if text.isascii() else unicodedata.normalize(form, _THIRTY_MARKS.sub("\\g<0>\u034f", text))
 
 
 def question_id(question: str) -> str:
@@ -51,12 +54,21 @@ def same_answer(first: str, second: str) -> bool:
 
 def _fold_unicode(text: str) -> str:
     pieces = _RAISED_OR_FRACTION.split(text.translate(_REPLACEMENTS))
-    pieces[::2] = [unicodedata.normalize("NFKC", piece) for piece in pieces[::2]]
+    pieces[::2] = [unicode_form("NFKC", piece) for piece in pieces[::2]]
     return "".join(pieces).translate(_REPLACEMENTS)
 
 
-def _without_end_punctuation(text: str) -> str:
-    text = text.lstrip(" ¿¡")
-    end = len(text.rstrip(_END_PUNCTUATION))
-    kept = _MEANINGFUL_ENDING.match(text, end)
-    return text[: kept.end() if kept else end]
+def _without_end_punctuation(text: str, computing: bool) -> str:
+    end = len(text.rstrip(_END_PUNCTUATION + "\n"))
+    before, last = ["", "", *text[:end].rsplit(maxsplit=2)][-2:]
+    if kept := _MEANINGFUL_ENDING.match(text, end) or (last in _NEEDS_AN_OBJECT and _OPERATOR.match(text, end)):
+        end = kept.end()
+    elif text[end : end + 1] == "!" and _takes_a_bang(before, last, computing):
+        end += 1
+    return text[:end]
+
+
+def _takes_a_bang(before: str, word: str, computing: bool) -> bool:
+    """As :q!, n! and Ruby's sort! do."""
+    is_name = (len(word) == 1 and word.isascii()) or (computing and not is_about_computing(word))
+    return is_code(word) or (is_name and before in BEFORE_A_MENTION)

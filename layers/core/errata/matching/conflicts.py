@@ -2,26 +2,39 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from errata.matching.quantities import Quantity, quantities
-from errata.matching.tokens import tokens
+from errata.matching.tokens import code_in, tokens
+from errata.normalise import normalise
 
 Tokens = Sequence[str]
 
-_SIGNED_WORD = re.compile(r"(\w+)(?:\+\+?|[#-])")
-_OPERATOR = re.compile(r"[+*<>=!&|^%~]+")
+_SIGNED_WORD = re.compile(r"(\w+)(?:\+\+?|[#!?'-])")
+_OPERATOR = re.compile(r"[+*<>=!&|^%~]+|\?[?.:=]+")
+_SPELLING = ("Lo", "Mn", "Mc")  # in Chinese or Hindi a lone character is part of a word
 _SAME_SIGN = {"×": "*", "≥": ">=", "≤": "<=", "≠": "!="}
 
 
 @lru_cache(maxsize=256)  # a lookup asks about a pair several times
 def conflict(wording: str, question: str) -> str | None:
     """Why the two cannot share an answer, or None if no rule says so."""
+    if found := _numbers(tokens(wording), tokens(question)):
+        return f"numbers differ: {found[0]}, {found[1]}"
+    return notation_conflict(wording, question)
+
+
+def notation_conflict(wording: str, question: str) -> str | None:
+    """A difference in case, symbols or indentation, which no embedder sees."""
     stored, asked = ([_SAME_SIGN.get(token, token) for token in tokens(text)] for text in (wording, question))
     for name, rule in _RULES:
         if found := rule(stored, asked):
             return f"{name}: {found[0]}, {found[1]}"
+    is_snippet = "\n" in normalise(wording) + normalise(question)
+    if (is_snippet or tokens(wording) == tokens(question)) and code_in(wording) != code_in(question):
+        return "the code differs, if only in its spacing"
     return None
 
 
@@ -47,9 +60,18 @@ def _only_in(ours: Tokens, theirs: Tokens) -> list[str]:
 
 
 def _forms_of_one_word(stem: Callable[[str], str]) -> Callable[[Tokens, Tokens], tuple[str, str] | None]:
+    def forms(text: Tokens) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for token in text:
+            found[stem(token)].append(token)
+        return found
+
     def rule(stored: Tokens, asked: Tokens) -> tuple[str, str] | None:
-        theirs = {stem(token): token for token in _only_in(asked, stored)}
-        return next(((token, theirs[stem(token)]) for token in _only_in(stored, asked) if stem(token) in theirs), None)
+        theirs = forms(asked)
+        for word, ours in forms(stored).items():
+            if word in theirs and list(dict.fromkeys(ours)) != list(dict.fromkeys(theirs[word])):
+                return " ".join(dict.fromkeys(ours)), " ".join(dict.fromkeys(theirs[word]))
+        return None
 
     return rule
 
@@ -66,7 +88,9 @@ def _symbol_kind(token: str) -> str | None:
         return "operator"
     if token.startswith("-") and token.lstrip("-").isalpha():
         return "long flag" if token.startswith("--") else "flag"
-    if len(token) == 1 and (not token.isascii() or token == "$"):
+    if token.isascii() and len(token) == 1 and token.isalpha() and token not in "aeiouy":
+        return "letter"
+    if len(token) == 1 and (not token.isascii() or token == "$") and unicodedata.category(token) not in _SPELLING:
         return unicodedata.category(token)  # currencies, emoji, Greek letters, superscripts
     return None
 
@@ -91,7 +115,6 @@ def _nothing_but_symbols(stored: Tokens, asked: Tokens) -> tuple[str, str] | Non
 
 
 _RULES = (
-    ("numbers differ", _numbers),
     ("case differs", _forms_of_one_word(str.lower)),
     ("symbols differ", _forms_of_one_word(_unsigned)),
     ("symbols differ", _symbols),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from errata.matching.conflicts import notation_conflict
 from errata.matching.decision import MAX_RELATED, Candidate, Judgement, Outcome
 from errata.normalise import normalise
 from errata.ports.models import Embedder
@@ -40,6 +41,8 @@ class CosineMatcher:
             return verdict("miss", "reported as a wrong match")
         if not (self.embedder.reads_whole(question) and self.embedder.reads_whole(wording)):
             return verdict("miss", "the embedder cannot read the whole text")
+        if difference := notation_conflict(wording, question):
+            return verdict("related", difference)
         return verdict("serve", f"cosine {cosine:.2f} reaches {self.threshold:.2f}")
 
     def _nearer_to_a_counter_example(self, question: str, candidate: Candidate, cosine: float) -> bool:
