@@ -1,7 +1,8 @@
 """English words by grammatical class, for rules that look at the shape of a question."""
 
 import re
-import unicodedata
+
+from errata.normalise import unicode_form
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -50,7 +51,7 @@ _SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|ies|ied|(?<!s)s|es)$")
 
 def tokens(text: str) -> list[str]:
     """Lower-case words and stops, with contractions spelled out."""
-    text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    text = unicode_form("NFKC", text).casefold().replace("’", "'")
     for pattern, replacement in _CONTRACTIONS:
         text = pattern.sub(replacement, text)
     return _WORD_OR_STOP.findall(text)

@@ -65,7 +65,7 @@ _OWN_STATE = re.compile(
 )
 _NAMES_A_RECORD = re.compile(rf"\b{_RECORD} (?:number |no |id |ref |reference )?(?:is )?[a-z0-9-]{{0,12}}\d{{5}}")
 _ANSWERS_FROM_RECORDS = re.compile(
-    rf"\byour (?:\w+ ){{0,2}}{_RECORD} (?:\S*\d\S* )?(?:has shipped|was (?:shipped|delivered|approved|declined)"
+    rf"\byour (?:\w+ ){{0,2}}{_RECORD} (?:[^\s\d]*+\d\S*+ )?(?:has shipped|was (?:shipped|delivered|approved|declined)"
     r"|is (?:currently|scheduled for|due on|on its way)|will arrive on)|\byour (?:\w+ )?balance is \d"
 )
 _VARIETY = re.compile(

@@ -1,7 +1,8 @@
 """Finds identifiers and secrets by their shape. Every repetition is bounded, so a long text takes linear time."""
 
 import re
-import unicodedata
+
+from errata.normalise import unicode_form
 
 _EMAIL = re.compile(r"(?<![\w.+-])([\w.+-]{1,64})@(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}\b", re.IGNORECASE)
 _ROLE_MAILBOX = re.compile(
@@ -42,7 +43,7 @@ _PLACEHOLDER = re.compile(r"^[<{$%*:\[]|[(\[]|your|example|xxx|\.\.\.|^(?:pass(?
 
 def has_personal_data(text: str) -> bool:
     """Values count and their labels do not: `SELECT email FROM users` holds nobody's address."""
-    text = unicodedata.normalize("NFKC", text)
+    text = unicode_form("NFKC", text)
     return bool(
         _SHAPES.search(text)
         or _SELF_DISCLOSURE.search(text)

@@ -73,7 +73,7 @@ def _pieces(text: str) -> Iterator[_Piece]:
     """The outermost elements and fenced blocks, in order."""
     code = {each.start: each for each in code_in(text)}
     tags = {found.start(): found for found in _OPENING.finditer(text)}
-    position, never_closed = 0, set()
+    position, never_closed = 0, set[str]()
     for start in sorted(code.keys() | tags.keys()):
         if start < position:
             continue
@@ -81,20 +81,20 @@ def _pieces(text: str) -> Iterator[_Piece]:
             position = block.end
             if block.language:
                 yield _Piece(start, block.end, block.language, block.text, fenced=True)
-        elif (name := tags[start][1].lower()) not in never_closed or tags[start][3]:
-            if piece := _tagged(text, tags[start]):
-                position = piece.end
-                yield piece
-            else:
-                never_closed.add(name)
+        elif piece := _tagged(text, tags[start], never_closed):
+            position = piece.end
+            yield piece
 
 
-def _tagged(text: str, opening: re.Match[str]) -> _Piece | None:
+def _tagged(text: str, opening: re.Match[str], never_closed: set[str]) -> _Piece | None:
+    """`never_closed` gains the name if the rest of the text was searched in vain, so that it is searched only once."""
     name, attributes = opening[1].lower(), (opening[2] or "").strip()
     if opening[3]:
         return _Piece(opening.start(), opening.end(), name, "", attributes)
-    if closing := re.compile(rf"</{name}\s*>", re.IGNORECASE).search(text, opening.end()):
-        return _Piece(opening.start(), closing.end(), name, text[opening.end() : closing.start()], attributes)
+    if name not in never_closed:
+        if closing := re.compile(rf"</{name}\s*+>", re.IGNORECASE).search(text, opening.end()):
+            return _Piece(opening.start(), closing.end(), name, text[opening.end() : closing.start()], attributes)
+        never_closed.add(name)
     if name != "dataframe":  # prose that names a tag
         return None
     following = _OPENING.search(text, opening.end())

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})([^`\n]*)$", re.MULTILINE)
-_INLINE = re.compile(r"(?<!`)(`{1,3})([^`\n]{1,2000})\1(?!`)")
+_FENCE = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+)([^`\n]*+)$", re.MULTILINE)
+_INLINE = re.compile(r"(?<!`)(`{1,3}+)([^`\n]{1,2000}+)\1(?!`)")
 
 
 class Code(NamedTuple):

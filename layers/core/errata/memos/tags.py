@@ -4,6 +4,7 @@ A tag within code belongs to that code, unless the code holds nothing else: some
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,7 +13,8 @@ from errata.memos.markdown import Code, code_in
 _TAG = re.compile(r"<\s{0,5}(/?)\s{0,5}recall(?:\s[^<>]{0,500})?/?>", re.IGNORECASE)
 # What is left of a tag when the token limit or a stop sequence falls inside it.
 _STUMP = re.compile(r"</?rec(?:a(?:l(?:l(?: [^<>\n]{0,500})?)?)?)?\Z", re.IGNORECASE)
-_ANY_TRACE = re.compile(r"<[\s/]{0,11}rec", re.IGNORECASE)
+_ANY_TRACE = re.compile(r"<(?=[\s/]{0,11}rec)", re.IGNORECASE)
+_ROUNDS = 6
 Span = tuple[int, int]
 
 
@@ -25,7 +27,9 @@ def parse(reply: str) -> Parsed:
     """A reply with no tag comes back untouched."""
     text, queries = reply, []
     # Taking a tag out can join its neighbours into another.
-    while _ANY_TRACE.search(text):
+    for _ in range(_ROUNDS):
+        if not _ANY_TRACE.search(text):
+            break
         unfenced = _unfence_tags(text)
         rest, found = _take(unfenced, list(code_in(unfenced)))
         rest = _STUMP.sub("", rest)
@@ -33,6 +37,8 @@ def parse(reply: str) -> Parsed:
             break
         text = rest.strip()
         queries += found
+    else:  # no model nests them so deep, and peeling them off one by one would take quadratic time
+        text = _ANY_TRACE.sub("&lt;", text)
     return Parsed(text, list(dict.fromkeys(queries)))
 
 
@@ -63,7 +69,8 @@ def _take(text: str, code: Sequence[Code]) -> tuple[str, list[str]]:
 def _spans(text: str, code: Sequence[Code]) -> Iterator[Span]:
     opened: list[re.Match[str]] = []
     for tag in _TAG.finditer(text):
-        if any(each.start <= tag.start() < each.end for each in code):
+        place = bisect_right(code, tag.start(), key=lambda each: each.start)
+        if place and tag.start() < code[place - 1].end:
             continue
         if tag[1] and opened:
             yield opened.pop().start(), tag.end()
@@ -71,9 +78,12 @@ def _spans(text: str, code: Sequence[Code]) -> Iterator[Span]:
             yield tag.span()
         else:
             opened.append(tag)
+    line_end = -1
     for tag in opened:  # one that is never closed ends with its line
-        line_end = text.find("\n", tag.end())
-        yield tag.start(), len(text) if line_end < 0 else line_end
+        if line_end < tag.end():
+            found = text.find("\n", tag.end())
+            line_end = len(text) if found < 0 else found
+        yield tag.start(), line_end
 
 
 def _outermost(spans: Sequence[Span]) -> list[Span]:

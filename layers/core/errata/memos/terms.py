@@ -1,10 +1,10 @@
 """The words of a memo or a query, as the searches take them."""
 
 import re
-import unicodedata
 from functools import lru_cache
 
 from errata.conversation.words import FUNCTION_WORDS, stem, word_set
+from errata.normalise import unicode_form
 
 # Nearly every statement has these, so they tell no two memos apart.
 _SYNTAX = word_set(
@@ -22,9 +22,9 @@ _TERM_CHARS = 64
 
 def terms_of(text: str) -> list[str]:
     """Stems; a name such as `order_items` both whole and by its parts; character pairs for scripts without spaces."""
-    text = _ORDER_BY.sub(" ", unicodedata.normalize("NFKC", text))
+    text = _ORDER_BY.sub(" ", unicode_form("NFKC", text))
     pairs = [run[at : at + 2] for run in _UNSPACED_SCRIPT.findall(text) for at in range(max(1, len(run) - 1))]
-    spaced = _ACCENTS.sub("", unicodedata.normalize("NFD", _UNSPACED_SCRIPT.sub(" ", text)))
+    spaced = _ACCENTS.sub("", unicode_form("NFD", _UNSPACED_SCRIPT.sub(" ", text)))
     return [term for name in _NAME.findall(spaced) for term in _terms_of_name(name[:_TERM_CHARS])] + pairs
 
 
