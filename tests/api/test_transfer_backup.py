@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from errata.transfer import backup, restoring
+from errata.transfer import backup
+from errata.transfer import restore as restoring
 from errata.transfer.backup import is_data
 from tests.support.app import DAY, App, Client, local_only
 from tests.support.transfer import contents, download, encoded, pieces, restore, upload
@@ -78,29 +79,6 @@ def test_large_entries_go_in_pieces_both_ways_and_uploads_and_index_state_stay_b
         assert items(other) == items(app)
     finally:
         other.close()
-
-
-@local_only
-def test_a_restore_overwrites_its_own_entries_and_leaves_the_others(make_app):
-    app = make_app(moderation="review")
-    app.admin.correct("Edited?", "Before.", tags=["old"])
-    deleted = app.admin.correct("Deleted?", "Kept.")
-    file = download(app.admin, "/api/backup")
-    app.admin.delete(f"/api/corrections/{deleted['id']}")
-    app.admin.correct("Edited?", "After.", tags=["new"])
-    app.visitor().correct("Edited?", "Proposed.")
-    app.admin.correct("Added?", "Later.")
-    app.drain()
-
-    before = app.stored()
-    foretold = restore(app.admin, file, dry_run=True).json["counts"]
-    assert app.stored() == before
-    assert restore(app.admin, file).json["counts"] == foretold
-    app.drain()
-    assert sorted(item["correct_answer"] for item in contents(app.admin).values()) == ["Before.", "Kept.", "Later."]
-    assert app.admin.items("/api/review") == []
-    stats = app.admin.stats()
-    assert (stats["corrections"], [tag["name"] for tag in stats["tags"]]) == (3, ["old"])
 
 
 def test_replacing_leaves_exactly_the_backup(laptop, app):

@@ -15,6 +15,14 @@ from errata_cli.commands.transfer_files import STANDARD_STREAM, plain_errors, wr
 from errata_cli.commands.upkeep import wait_for_index
 from errata_cli.session import Session, with_session
 
+_REASONS = {
+    "newer": "newer here",
+    "revoked": "revoked since",
+    "voted_out": "voted out since",
+    "reviewed": "reviewed since",
+}
+_KEPT_SHOWN = 20
+
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
@@ -43,8 +51,8 @@ def backup(session: Session, file: Path) -> None:
 def restore(session: Session, file: Path, replace: bool, yes: bool, dry_run: bool, wait: bool) -> None:
     """Load a backup FILE, and rebuild the index.
 
-    Its entries overwrite those with the same id; all others stay, unless --replace is given. The whole file is checked
-    before anything is written, and running it again is safe.
+    It brings back what is missing, and keeps whatever is newer here, unless --replace is given. What was revoked or
+    voted out always stays so. The whole file is checked before anything is written, and running it again is safe.
     """
     _refuse_space("restore")
     if replace and not (yes or dry_run):
@@ -64,15 +72,29 @@ def restore(session: Session, file: Path, replace: bool, yes: bool, dry_run: boo
     lines = [
         f"Dry run of {made}, so nothing was changed." if dry_run else f"Restored {made}.",
         f"Entries: {counts}." + ("" if replace else " Whatever the backup does not hold stays as it is."),
+        *_kept_lines(step),
         *([] if dry_run else ["The index is rebuilt." if wait else "The index's rebuild has started."]),
     ]
-    report = {"ok": True, "dry_run": dry_run, "created_at": step["created_at"], "counts": step["counts"]}
-    session.show(report | {"indexed": indexed}, "\n".join(lines))
+    report = {name: step[name] for name in ("created_at", "counts", "kept", "kept_entries")}
+    session.show({"ok": True, "dry_run": dry_run, **report, "indexed": indexed}, "\n".join(lines))
+
+
+def _kept_lines(step: dict[str, Any]) -> list[str]:
+    if not step["kept"]:
+        return []
+    lines = [f"Kept: {', '.join(f'{count} {_REASONS[reason]}' for reason, count in step['kept'].items())}."]
+    for entry in step["kept_entries"][:_KEPT_SHOWN]:
+        name = " ".join(entry["name"].split())
+        lines.append(f'  {entry["kind"]} "{name}" in {entry["space"]}: {_REASONS[entry["reason"]]}')
+    if step["kept_entries"][_KEPT_SHOWN:]:
+        lines.append(f"  and {len(step['kept_entries']) - _KEPT_SHOWN} more, which --json lists")
+    return lines
 
 
 def _send(session: Session, source: IO[bytes], options: dict[str, bool]) -> dict[str, Any]:
     size = source.seek(0, os.SEEK_END)
     step: dict[str, Any] = {"phase": "checking", "offset": 0, "cursor": None}
+    kept_entries = []
     with tqdm(desc="Checking", total=size, unit="B", unit_scale=True, disable=None) as bar:
         while step["phase"] != "done":
             source.seek(step["offset"])
@@ -87,12 +109,13 @@ def _send(session: Session, source: IO[bytes], options: dict[str, bool]) -> dict
                 state = "Nothing was changed." if untouched else "The restore is unfinished; run it again."
                 status, code = getattr(error, "status", 503), getattr(error, "code", "unreachable")
                 raise ApiError(status, code, f"{error.message} {state}") from error
-            if step["phase"] not in (before["phase"], "done"):
+            kept_entries += step["kept_entries"]
+            if step["phase"] not in (before["phase"], "done") or step["offset"] < before["offset"]:
                 bar.set_description(step["phase"].capitalize())
                 bar.reset()
             else:
                 bar.update(step["offset"] - before["offset"])
-    return step
+    return step | {"kept_entries": kept_entries}
 
 
 def _refuse_space(command: str) -> None:

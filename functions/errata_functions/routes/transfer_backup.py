@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from pydantic import Field
 
 from errata.transfer.backup import Progress, backup_piece
-from errata.transfer.overwriting import Counts
-from errata.transfer.restoring import Phase, Restore, advance
+from errata.transfer.precedence import Kept, Reason
+from errata.transfer.restore import Counts, Phase, Restore, advance
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Moment, Query, Reply
 from errata_functions.http.routes import Routes
@@ -38,7 +38,7 @@ class RestoreBody(Body):
     data: PieceIn
     size: int = Field(ge=0, description="Of the whole file, in bytes.")
     cursor: Cursor = None
-    replace: bool = Field(False, description="Delete everything first, in every space.")
+    replace: bool = Field(False, description="Delete everything first, but what was revoked or voted out stays so.")
     dry_run: bool = False
 
 
@@ -48,6 +48,8 @@ class RestoreStep(Reply):
     cursor: str | None = Field(description="Null when the restore is done.")
     created_at: Moment | None = Field(description="When the backup was made.")
     counts: Counts = Field(description="So far.")
+    kept: dict[Reason, int] = Field(description="So far: why entries were not put back as the backup has them.")
+    kept_entries: list[Kept] = Field(description="The keys, corrections, cached answers and memos that this call kept.")
 
 
 @routes.get("/api/backup", "admin")
@@ -68,17 +70,19 @@ def restore(call: Call, body: RestoreBody) -> RestoreStep:
     """Take the next step of a restore.
 
     Start with the beginning of the file, and then send it from each reply's offset, with its cursor. The file is
-    asked for twice: once to check it, and once to write it.
+    asked for more than once: to check it, and to write it.
     """
     purpose = f"restore {body.size} {body.replace} {body.dry_run}"
     start = Restore(file_size=body.size, replace=body.replace, dry_run=body.dry_run)
     state = resumed(call, purpose, body.cursor, start)
-    advance(call.ports, state, from_base64(body.data))
+    kept_entries = advance(call.ports, state, from_base64(body.data))
     step = {
         "phase": state.phase,
         "offset": state.position.offset,
         "cursor": None if state.phase == "done" else cursor_for(call, purpose, state),
         "created_at": (state.checked or state.position).created_at,
         "counts": state.counts,
+        "kept": state.kept,
+        "kept_entries": kept_entries,
     }
     return RestoreStep.model_validate(step)

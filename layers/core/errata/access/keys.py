@@ -33,6 +33,19 @@ class AppKey(Record):
         return Listing("keys", in_time_order(self.created_at, self.id))
 
 
+class Revocation(Record):
+    """Stays for good, so that no backup brings the key back."""
+
+    id: str
+
+    @staticmethod
+    def key_of(key_id: str) -> Key:
+        return Key(AppKey.key_of(key_id).partition, "revoked")
+
+    def key(self) -> Key:
+        return self.key_of(self.id)
+
+
 def create_key(ports: Ports, space: str, name: str, *, shared: bool = False) -> tuple[AppKey, str]:
     secret = KEY_PREFIX + secrets.token_urlsafe(32)
     sha256 = digest(secret)
@@ -56,9 +69,9 @@ def list_keys(ports: Ports, space: str | None, after: str | None, limit: int) ->
 
 def revoke_key(ports: Ports, key_id: str) -> None:
     key = AppKey.key_of(key_id)
-    if not Reader(ports.store).get(AppKey, key):
+    if not (record := Reader(ports.store).get(AppKey, key)):
         raise NotFound(f"No key has the id {key_id}.")
-    ports.store.commit([Delete(key)])
+    ports.store.commit([Delete(key), Put(encode(Revocation(space=record.space, id=key_id)))])
     ports.recent.forget(key)
 
 

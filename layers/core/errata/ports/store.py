@@ -88,5 +88,8 @@ class Store(Protocol):
     def scan(self, *, after: str | None = None, limit: int = 100) -> Page:
         """Every item, in no set order."""
 
+    def has_room(self) -> bool:
+        """False while writes fail, or are about to, for lack of space."""
+
     def purge_expired(self) -> None:
         """Free the room of expired items, where the service does not do so itself."""

@@ -4,6 +4,7 @@ import time
 from typing import Literal
 
 from errata import VERSION as RELEASE
+from errata.errors import Conflict
 from errata.jobs.index_state import STATE_KEY
 from errata.ports import Ports
 from errata.ports.counters import CounterKey
@@ -11,6 +12,7 @@ from errata.ports.store import Key
 from errata.storage.outbox import OUTBOX
 from errata.storage.records import Model
 from errata.transfer.backup_file import VERSION, CounterLine, Header, ItemLine, Tally, as_line
+from errata.transfer.restore_state import RESTORE_KEY, UNFINISHED, restore_state
 from errata.transfer.uploads import PARTITION_PREFIX
 
 # A reply takes 6 MB, and base64 adds a third. One step can pass the first of these by the second.
@@ -18,6 +20,7 @@ _PIECE_BYTES = 2_000_000
 _STEP_BYTES = 2_000_000
 _STEP_ITEMS = 500
 _SECONDS = 10
+_OWN_STATE = (OUTBOX, STATE_KEY.partition, RESTORE_KEY.partition, "migration")
 
 
 class Progress(Model):
@@ -32,8 +35,8 @@ class Progress(Model):
 
 
 def is_data(key: Key) -> bool:
-    """The rest describes one deployment's index, or an upload on its way in."""
-    return key.partition not in (OUTBOX, STATE_KEY.partition) and not key.partition.startswith(PARTITION_PREFIX)
+    """The rest describes the state of one deployment, or an upload on its way in."""
+    return key.partition not in _OWN_STATE and not key.partition.startswith(PARTITION_PREFIX)
 
 
 def is_statistic(key: CounterKey) -> bool:
@@ -43,6 +46,9 @@ def is_statistic(key: CounterKey) -> bool:
 
 def backup_piece(ports: Ports, progress: Progress) -> bytes:
     """The next lines of the file. `progress` moves on past them."""
+    if restore_state(ports.store).unfinished:
+        # A nightly backup would put half of the data in place of the file that has all of it.
+        raise Conflict(f"{UNFINISHED} No backup is made until then.", code="restore_unfinished")
     give_up = time.monotonic() + _SECONDS
     piece = bytearray()
     if not progress.tally.lines:

@@ -1,7 +1,10 @@
 """Builds the laptop's adapters, over one data folder that one process holds at a time."""
 
+import json
+
 from filelock import FileLock, Timeout
 
+from errata.access.callers import DEFAULT_SPACE
 from errata.adapters.local import schema
 from errata.adapters.local.counters import SqliteCounters
 from errata.adapters.local.database import Database
@@ -10,14 +13,21 @@ from errata.adapters.local.queue import SqliteQueue
 from errata.adapters.local.secrets import FileSecrets
 from errata.adapters.local.store import SqliteStore
 from errata.errors import StartupError
+from errata.jobs.rebuilding import REBUILD
 from errata.normalise import digest
 from errata.ports import Clock
+from errata.ports.index import EntryRef
+from errata.ports.store import Put
 from errata.settings import Settings
+from errata.storage.outbox import Job
+from errata.storage.records import encode
+from errata.telemetry import degradable
 from errata.wiring.folders import data_dir
 
 
 class Laptop:
     def __init__(self, settings: Settings, clock: Clock, embedder_id: str, dimension: int) -> None:
+        self._clock = clock
         self.folder = data_dir(settings)
         self._lock = FileLock(self.folder / "lock", thread_local=False)
         try:
@@ -32,7 +42,14 @@ class Laptop:
         self.store = SqliteStore(self._database, clock)
         self.counters = SqliteCounters(self._database, clock)
         self.queue = SqliteQueue(self._database, clock)
-        self.index = LocalIndex(self.folder / "index" / digest(embedder_id)[:16], dimension, clock)
+        self.index = LocalIndex(self.folder / "index" / digest(embedder_id)[:16], dimension, clock, self._rebuild)
+
+    def _rebuild(self) -> None:
+        """At once. Failing that, the next sweep finds the index new."""
+        ref = EntryRef(DEFAULT_SPACE, REBUILD, "all")
+        with degradable("queue"):
+            self.store.commit([Put(encode(Job.of(ref, self._clock())))])
+            self.queue.send([json.dumps(ref._asdict())])
 
     def close(self) -> None:
         self.index.close()

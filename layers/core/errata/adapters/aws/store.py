@@ -75,6 +75,9 @@ class DynamoStore:
         rows, resume = self._table.scan("revision", after, limit)
         return Page(self._live(rows), resume)
 
+    def has_room(self) -> bool:
+        return True
+
     def purge_expired(self) -> None:
         """The table's time to live does this."""
 

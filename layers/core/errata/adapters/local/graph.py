@@ -1,7 +1,9 @@
 """The vectors of one space and kind in memory, as a usearch HNSW graph."""
 
+import hashlib
 import threading
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ class Graph:
     def __init__(self, dimension: int, snapshot: Path) -> None:
         self._dimension = dimension
         self._snapshot = snapshot
+        self._checksum = snapshot.with_suffix(".sha256")
         self._lock = threading.Lock()
         self._index = self._empty()
         self.unsaved = 0
@@ -27,12 +30,13 @@ class Graph:
         return len(self._index)
 
     def restore(self, keys: Collection[int], read: Callable[[Sequence[int]], dict[int, Vector]]) -> None:
-        """Start from the snapshot if it can be read, then make it hold exactly `keys`."""
-        if self._snapshot.exists():
-            try:
+        """Start from the snapshot if it is whole, then make it hold exactly `keys`."""
+        try:
+            # usearch trusts every byte: a changed one crashes the process, or hides vectors.
+            if _sha256(self._snapshot) == self._checksum.read_bytes():
                 self._index.load(str(self._snapshot))
-            except (RuntimeError, ValueError):
-                self._index = self._empty()
+        except (OSError, RuntimeError, ValueError):
+            self._index = self._empty()
         held = set(np.asarray(self._index.keys).tolist()) if len(self._index) else set()
         self.change(list(held.difference(keys)), {})
         missing = sorted(set(keys) - held)
@@ -62,9 +66,13 @@ class Graph:
                 self._snapshot.unlink(missing_ok=True)
                 self.unsaved = 0
                 return
-            self._index.save(str(partial))
             self.unsaved = 0
-        partial.replace(self._snapshot)
+            # A snapshot only shortens the next start, so a full disk is no reason to fail.
+            with suppress(OSError, RuntimeError):
+                self._index.save(str(partial))
+                self._checksum.write_bytes(_sha256(partial))
+                partial.replace(self._snapshot)
+        partial.unlink(missing_ok=True)
 
     def _empty(self) -> Any:
         # usearch's wheel exports a C++ runtime of its own, and importing onnxruntime after it crashes the process.
@@ -73,3 +81,8 @@ class Graph:
         from usearch.index import Index
 
         return Index(ndim=self._dimension, metric="ip", dtype="f32", expansion_add=128, expansion_search=128)
+
+
+def _sha256(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest().encode()

@@ -42,5 +42,14 @@ INDEX = [
 
     CREATE TABLE vectors (id INTEGER PRIMARY KEY, vector BLOB NOT NULL);
     CREATE VIRTUAL TABLE keywords USING fts5 (terms)
+    """,
+    # No query uses these. SQLite's integrity check compares each row with its indexes, and so finds any changed byte.
     """
+    CREATE INDEX generation_sealed ON generation (token);
+    CREATE INDEX versions_sealed ON versions (crc32(CAST(json_array(space, kind, entry, version, expires_at) AS BLOB)));
+    CREATE INDEX parts_sealed ON parts (
+        id, crc32(CAST(json_array(space, kind, entry, scope, label, expires_at, embedded) AS BLOB))
+    );
+    CREATE INDEX vectors_sealed ON vectors (id, crc32(vector))
+    """,
 ]

@@ -5,12 +5,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from errata.adapters.local.database import Database
+from errata.errors import Unavailable
 from errata.ports import Clock
 from errata.ports.store import ABSENT, MAX_WRITES, Delete, Item, Key, Listing, Page, Put, Stale, Write
 
 _COLUMNS = "partition, sort, body, revision, expires_at, list_name, list_order"
 UNEXPIRED = "(expires_at IS NULL OR expires_at > ?)"
 _KEYS_A_QUERY = 200
+_ROOM_BYTES = 500_000  # more than the largest usual write
+_PROBE = Key("probe")
 _PAST_ANY_TEXT = "\U0010ffff"
 
 
@@ -69,6 +72,19 @@ class SqliteStore:
         # By key, not by rowid: an item that is rewritten during the walk keeps its place.
         start = (after or "\n").split("\n", 1)
         return self._page("(partition, sort) > (?, ?)", start, "partition, sort", limit, lambda r: f"{r[0]}\n{r[1]}")
+
+    def has_room(self) -> bool:
+        if self._database.free_bytes() < _ROOM_BYTES:
+            return False
+        if self._database.refused_a_write:
+            # A quota or a limit on file size does not show as a lack of free bytes, so only a write can tell.
+            try:
+                self.commit([Put(Item(_PROBE, " " * _ROOM_BYTES, "probe", expires_at=0))])
+                self.commit([Delete(_PROBE)])
+            except Unavailable:
+                return False
+            self._database.refused_a_write = False
+        return True
 
     def purge_expired(self) -> None:
         removed = 1

@@ -1,0 +1,293 @@
+"""Which stands when a backup's entry meets the store.
+
+A backup fills in what is missing. What is here stays unless the backup's is known to be newer, and what was revoked or
+voted out stays out.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from errata.access.keys import AppKey, Revocation
+from errata.answering.records import AnswerRecord
+from errata.cache.records import CacheEntry
+from errata.corrections.records import Correction, Pointer, Version
+from errata.memos.records import Memo
+from errata.normalise import question_id, same_answer
+from errata.ports.counters import Counter
+from errata.ports.store import Item, Key, Store
+from errata.review import ReviewItem
+from errata.storage.links import Link
+from errata.storage.records import Model, R, Record, decode, encode, in_time_order
+from errata.votes.records import Tally, VoteEvent, partition_of
+
+Reason = Literal["newer", "revoked", "voted_out", "reviewed"]
+# By the word in the partition's name, and the sort key up to its first "#".
+_KINDS: dict[tuple[str, str], type[Record]] = {
+    ("key", "-"): AppKey,
+    ("key", "revoked"): Revocation,
+    ("correction", "-"): Correction,
+    ("wording", "-"): Pointer,
+    ("review", "-"): ReviewItem,
+    ("cache", "entry"): CacheEntry,
+    ("memo", "-"): Memo,
+    ("votes", "tally"): Tally,
+}
+_TOPICS = ("question", "correction", "source")
+_REMOVALS = ("retired", "changed")
+_BOARDS_THAT_FALL = ("complaints", "wrong-sources")
+
+
+class Kept(Model):
+    """Something that people know by name, and that was not put back as the backup has it."""
+
+    kind: Literal["key", "correction", "cached answer", "memo"]
+    space: str
+    id: str
+    name: str
+    reason: Reason
+
+
+@dataclass(frozen=True)
+class Decision:
+    put: Sequence[Item] = ()
+    delete: Sequence[Key] = ()
+    kept: Reason | None = None  # why the backup's entry is left out, or changed
+
+
+@dataclass
+class Present:
+    """The store as one step of a restore sees it."""
+
+    store: Store
+    backup_made_at: float
+    replacing: bool
+    as_if_cleared: bool  # for the dry run of a replacing restore
+    missing_keys_are_revoked: bool
+    _items: dict[Key, Item | None] = field(default_factory=dict)
+
+    def load(self, keys: Sequence[Key]) -> None:
+        if wanted := [key for key in keys if key not in self._items]:
+            self._items |= dict.fromkeys(wanted) | self.store.get_many(wanted)
+
+    def holds(self, key: Key) -> bool:
+        self.load([key])
+        return self._items[key] is not None
+
+    def item(self, key: Key) -> Item | None:
+        self.load([key])
+        item = self._items[key]
+        return None if item and self.as_if_cleared and not outlasts_replacing(item) else item
+
+    def get(self, kind: type[R], key: Key) -> R | None:
+        item = self.item(key)
+        return decode(kind, item) if item else None
+
+
+def record_of(item: Item) -> Record | None:
+    """None for the kinds that need no rule of their own."""
+    word, sort = _word(item.key), item.key.sort.split("#")
+    # A link's partition is named for its topic, and its sort key is SPACE#KIND#ID.
+    kind = Link if word in _TOPICS and sort[2:] else _KINDS.get((word, sort[0]))
+    return decode(kind, item) if kind else None
+
+
+def outlasts_replacing(item: Item) -> bool:
+    """The records that keep something out of service."""
+    match record_of(item):
+        case Revocation():
+            return True
+        case Tally() as tally:
+            return tally.flagged or tally.deleted
+        case Correction() as correction:
+            return _withdrawn(correction)
+    return _word(item.key) in _REMOVALS
+
+
+def decide(present: Present, offered: Sequence[Item]) -> dict[Key, Decision]:
+    records = [(item, record_of(item)) for item in offered]
+    present.load([key for item, record in records for key in (item.key, *_witnesses(record))])
+    return {item.key: _decide(present, item, record) for item, record in records}
+
+
+def described(item: Item, reason: Reason) -> Kept | None:
+    match record_of(item):
+        case AppKey(space=space, id=id, name=name):
+            return Kept(kind="key", space=space, id=id, name=name, reason=reason)
+        case Correction(space=space, id=id, original_question=name):
+            return Kept(kind="correction", space=space, id=id, name=name[:200], reason=reason)
+        case CacheEntry(space=space, id=id, question=name):
+            return Kept(kind="cached answer", space=space, id=id, name=name[:200], reason=reason)
+        case Memo(space=space, id=id, prompt=name):
+            return Kept(kind="memo", space=space, id=id, name=name[:200], reason=reason)
+    return None
+
+
+def written_at(item: Item) -> float:
+    """The latest time that the record gives for itself, or 0."""
+    fields = json.loads(item.body)
+    return float(
+        max((at or 0 for name, at in fields.items() if name.endswith("_at") and name != "expires_at"), default=0)
+    )
+
+
+def shortfall(here: Counter | None, offered: Counter) -> Counter | None:
+    """What to add so that no count is below the backup's. Adding loses none that is made meanwhile."""
+    if here is None:
+        return offered
+    values = {name: n - here.values.get(name, 0) for name, n in offered.values.items() if n > here.values.get(name, 0)}
+    if not values or offered.key.board.partition("#")[2] in _BOARDS_THAT_FALL:
+        return None
+    stamp, expires_at = max(here.stamp or 0, offered.stamp or 0), max(here.expires_at or 0, offered.expires_at or 0)
+    return Counter(offered.key, values, stamp or None, expires_at or None, offered.ranked)
+
+
+def _word(key: Key) -> str:
+    """A partition is named SPACE#WORD#ID, or for what belongs to the whole deployment WORD#ID."""
+    parts = key.partition.split("#", 2)
+    return parts[-2] if parts[1:] else parts[0]
+
+
+def _witnesses(record: Record | None) -> list[Key]:
+    """What its rule will read, so that a step takes one round trip."""
+    match record:
+        case AppKey():
+            return [Revocation.key_of(record.id)]
+        case CacheEntry():
+            return [Tally.key_of(record.space, record.id, record.ballot)]
+        case Correction():
+            pointers = [Pointer.key_of(record.space, question_id(wording)) for wording in record.wordings]
+            return [Tally.key_of(record.space, record.id, record.ballot), *pointers]
+    return []
+
+
+def _decide(present: Present, item: Item, record: Record | None) -> Decision:
+    here = present.item(item.key)
+    if here and replace(here, revision=item.revision) == item:
+        return Decision()
+    if isinstance(record, Correction):
+        return _correction(present, item, record)
+    if here:
+        return Decision([item]) if _supersedes(present, item, record, here) else Decision(kept="newer")
+    rule = _WHEN_MISSING.get(type(record))
+    return rule(present, item, record) if rule else Decision([item])
+
+
+def _supersedes(present: Present, item: Item, record: Record | None, here: Item) -> bool:
+    lasts_longer = (item.expires_at or 0) > (here.expires_at or 0)
+    match record:
+        case Link():
+            return lasts_longer
+        case Pointer():
+            owner = _owner(present, record.space, record.wording_id)
+            return owner is None or (owner.id == record.correction_id and lasts_longer)
+        case Tally():
+            return outlasts_replacing(item) and not outlasts_replacing(here)
+    return _word(item.key) in _REMOVALS and written_at(item) > written_at(here)
+
+
+def _key(present: Present, item: Item, key: AppKey) -> Decision:
+    revoked = present.item(Revocation.key_of(key.id)) or (
+        present.missing_keys_are_revoked and not present.holds(item.key)
+    )
+    return Decision(kept="revoked") if revoked else Decision([item])
+
+
+def _revocation(present: Present, item: Item, revocation: Revocation) -> Decision:
+    return Decision([item], delete=[AppKey.key_of(revocation.id)])
+
+
+def _cache_entry(present: Present, item: Item, entry: CacheEntry) -> Decision:
+    tally = present.get(Tally, Tally.key_of(entry.space, entry.id, entry.ballot))
+    voted_out = tally and (tally.deleted or (tally.flagged and not entry.flagged))
+    return Decision(kept="voted_out") if voted_out else Decision([item])
+
+
+def _memo(present: Present, item: Item, memo: Memo) -> Decision:
+    """A memo goes when its up-votes are taken back."""
+    keys = [AnswerRecord.key_of(memo.space, answer_id) for answer_id in memo.answer_ids]
+    present.load(keys)
+    targets = {answer.target_id for key in keys if (answer := present.get(AnswerRecord, key))}
+    since = f"history#{in_time_order(present.backup_made_at, '')}"
+    for target_id in targets:
+        later = present.store.query(partition_of(memo.space, target_id), prefix="history#", after=since).items
+        if any(decode(VoteEvent, event).vote != "up" for event in later):
+            return Decision(kept="voted_out")
+    return Decision([item])
+
+
+def _review_item(present: Present, item: Item, waiting: ReviewItem) -> Decision:
+    if waiting.kind == "memo":
+        memo = present.get(Memo, Memo.key_of(waiting.space, waiting.target_id))
+        reviewed = memo is not None and not memo.awaits_review
+    else:
+        correction = present.get(Correction, Correction.key_of(waiting.space, waiting.target_id))
+        reviewed = correction is not None and waiting.id not in correction.reviews
+    return Decision(kept="reviewed") if reviewed else Decision([item])
+
+
+_WHEN_MISSING: dict[type, Callable[[Present, Item, Any], Decision]] = {
+    AppKey: _key,
+    Revocation: _revocation,
+    CacheEntry: _cache_entry,
+    Memo: _memo,
+    ReviewItem: _review_item,
+}
+
+
+def _correction(present: Present, item: Item, offered: Correction) -> Decision:
+    here = present.get(Correction, item.key)
+    if here and not _may_replace(present, offered, here):
+        return Decision(kept="voted_out" if _withdrawn(here) and not _withdrawn(offered) else "newer")
+    restored = offered.model_copy(deep=True)
+    kept = _leave_out_of_service(present, restored, here) or _yield_wordings(present, restored)
+    history = []
+    if here and not present.replacing:
+        restored.reviews = here.reviews
+        if restored.version <= here.version:
+            restored.version = here.version + 1
+            history = [encode(Version.model_validate(restored.model_dump()))]
+    return Decision([item if restored == offered else encode(restored), *history], kept=kept)
+
+
+def _may_replace(present: Present, offered: Correction, here: Correction) -> bool:
+    if present.replacing and _withdrawn(here):
+        return True
+    # A proposal that was never published does not stand in the way of a correction.
+    return offered.version > 0 and (here.version == 0 or offered.corrected_at > here.corrected_at)
+
+
+def _leave_out_of_service(present: Present, restored: Correction, here: Correction | None) -> Reason | None:
+    if restored.status != "live":
+        return None
+    if here and _withdrawn(here) and same_answer(here.correct_answer, restored.correct_answer):
+        restored.status = here.status
+        return "voted_out"
+    tally = present.get(Tally, Tally.key_of(restored.space, restored.id, restored.ballot))
+    if tally and tally.flagged:
+        restored.status = "flagged"
+        return "voted_out"
+    return None
+
+
+def _yield_wordings(present: Present, restored: Correction) -> Reason | None:
+    """To the corrections that have taken them since."""
+    if not restored.holds_its_wordings:
+        return None
+    owners = {wording: _owner(present, restored.space, question_id(wording)) for wording in restored.wordings}
+    taken = [wording for wording, owner in owners.items() if owner and owner.id != restored.id]
+    if restored.original_question in taken:
+        restored.status = "rejected"
+    restored.question_variants = [variant for variant in restored.question_variants if variant not in taken]
+    return "newer" if taken else None
+
+
+def _owner(present: Present, space: str, wording_id: str) -> Correction | None:
+    pointer = present.get(Pointer, Pointer.key_of(space, wording_id))
+    owner = pointer and present.get(Correction, Correction.key_of(space, pointer.correction_id))
+    return owner if owner and owner.holds_its_wordings and owner.wording_with_id(wording_id) else None
+
+
+def _withdrawn(correction: Correction) -> bool:
+    return correction.version > 0 and correction.status in ("flagged", "rejected")
