@@ -81,7 +81,7 @@ def up_vote(app, rows):
     """Through the API and the indexer. Returns the set's id for each memo's."""
     ids = {}
     for row in rows:
-        answer = app.admin.post("/api/answers", {"question": row["prompt"], "answer": row["answer"]})
+        answer = app.admin.record(row["prompt"], row["answer"], shared=True)
         ids[app.admin.vote(answer, "up")["memo_id"]] = row["id"]
         app.drain()
     assert app.admin.stats()["index_backlog"] == 0

@@ -68,7 +68,10 @@ class Client:
 
 
 def soak(server: Server, seconds: float) -> bool:
-    hot = [server.call("POST", "/api/answers", {"question": text, "answer": f"About: {text}"}) for text in HOT]
+    hot = [
+        server.call("POST", "/api/answers", {"question": text, "answer": f"About: {text}", "shared": True})
+        for text in HOT
+    ]
     server.wait_for_index()
     texts, down = workload.questions(CLIENTS * 100 + len(workload.STORED))[len(workload.STORED) :], threading.Event()
     clients = [Client(number, server, down, texts[number::CLIENTS]) for number in range(CLIENTS)]

@@ -30,6 +30,7 @@ for command in (
     upkeep.stats,
     upkeep.tune,
     upkeep.invalidate,
+    upkeep.release,
     upkeep.reindex,
     evaluate.evaluate,
     *memos.COMMANDS,

@@ -119,7 +119,7 @@ def test_nothing_crosses_from_one_space_to_another(model_app):
 
 
 def test_a_visitor_keeps_a_signed_cookie_and_a_forged_one_is_replaced(app):
-    visitor = app.visitor()
+    visitor = Client(app)
     first = visitor.send("POST", "/lookup", {"question": "Q"})
     assert "HttpOnly; SameSite=Lax" in first.headers["set-cookie"]
     assert "set-cookie" not in visitor.send("POST", "/lookup", {"question": "Q"}).headers
@@ -169,7 +169,7 @@ def test_its_own_and_allowed_origins_may_call_cookie_and_all(make_app):
     theirs = {"origin": "https://help.example.com", "x-forwarded-proto": "https"}
     preflight = app.visitor().send("OPTIONS", "/lookup", headers=theirs)
     assert (preflight.status, preflight.headers["access-control-allow-origin"]) == (204, theirs["origin"])
-    response = app.visitor().send("POST", "/lookup", {"question": "Q"}, headers=theirs)
+    response = Client(app).send("POST", "/lookup", {"question": "Q"}, headers=theirs)
     assert response.headers["access-control-allow-credentials"] == "true"
     assert "SameSite=None; Secure" in response.headers["set-cookie"]
 

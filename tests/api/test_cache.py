@@ -59,7 +59,7 @@ def test_the_cache_can_be_turned_off(app, cached):
 def test_an_app_with_its_own_pipeline_gets_the_same_loop(app):
     own = app.app_client("shop")
     miss = own.lookup(QUESTION, scope="v1")
-    recorded = own.post("/api/answers", {"question": QUESTION, "answer": "Ours.", "sources": ["a.md"], "scope": "v1"})
+    recorded = own.record(QUESTION, "Ours.", sources=["a.md"], scope="v1", shared=True)
     app.drain()
     assert (recorded["source"], recorded["cache_entry_id"]) == ("model", miss["cache_entry_id"])
     hit = own.lookup(PARAPHRASE, scope="v1")

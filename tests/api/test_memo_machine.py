@@ -13,15 +13,15 @@ steps = st.lists(st.one_of(votes, votes, st.sampled_from(["drain", "drain", "del
 
 
 @local_only
-def test_a_memo_lives_exactly_while_an_up_vote_holds_it(app):
+def test_a_memo_lives_exactly_while_an_up_vote_holds_it(make_app):
+    app = make_app(cache_enabled=False)
     spaces = count()
 
     @settings(max_examples=40)
     @given(steps)
     def check(steps):
         admin = app.admin_in(f"space-{next(spaces)}")
-        reruns = [{"question": PROMPT, "answer": WORK.replace("1200", total), "cache": False} for total in "12"]
-        answers = [admin.post("/api/answers", body) for body in reruns]
+        answers = [admin.record(PROMPT, WORK.replace("1200", total), shared=True) for total in "12"]
         standing, holding, indexed = set(), set(), False
         for step in steps:
             if step == "drain":

@@ -36,7 +36,7 @@ def test_an_up_voted_answer_is_recalled_for_someone_else_until_the_vote_is_withd
         (voted["memo_id"], SQL, REASONING)
     ]
     assert injected["role"] == "user"
-    assert injected["content"].startswith(f"<memo>\n<prompt>{PROMPT}</prompt>\n<reasoning>")
+    assert injected["content"].startswith("<memo>\n<reasoning>")
 
     assert author.vote(answer, "none")["memo_status"] == "cancelled"
     assert (status(app, voted["memo_id"]), recall(app)) == (404, [])
@@ -48,7 +48,7 @@ def test_an_up_voted_answer_is_recalled_for_someone_else_until_the_vote_is_withd
 
 
 def test_a_memo_keeps_the_work_and_where_it_came_from(app):
-    answer = app.admin.post("/api/answers", {"question": PROMPT, "answer": WORK})
+    answer = app.admin.record(PROMPT, WORK, shared=True)
     memo = app.admin.get(f"/api/memos/{app.admin.vote(answer, 'up')['memo_id']}")
     expected = {
         "prompt": PROMPT,
@@ -70,7 +70,8 @@ def test_votes_on_a_fresh_a_cached_and_a_rerun_answer_hold_one_memo(make_app, up
     people = [app.visitor() for _ in range(3)]
     answers = [people[0].chat(PROMPT)]
     app.drain()
-    answers += [people[1].chat(PARAPHRASE), people[2].chat(PROMPT.upper(), cache=False)]
+    answers.append(people[1].chat(PARAPHRASE))
+    answers.append(people[2].chat(PROMPT.upper(), instead_of=answers[1]["answer_id"]))
     assert [answer["source"] for answer in answers] == ["model", "cache", "model"]
     for place in (1, 0, 2):
         people[place].vote(answers[place], "up")
@@ -190,7 +191,7 @@ def test_an_up_vote_on_a_correction_makes_no_memo(app):
 
 def test_a_correction_retires_the_wrong_memo_at_once_and_spares_the_right_one(app):
     wrong, right = remember(app), remember(app, answer=RIGHT)
-    other = remember(app, "How many orders were refunded?")
+    other = remember(app, "How many orders were refunded?", "<sql>SELECT count(*) FROM refunds</sql>")
     app.admin.correct(PROMPT, f"Use the net amount.\n{RIGHT}", wrong_answer=WORK)
     assert wrong not in recall(app, top_k=5)
     app.drain()
@@ -212,12 +213,12 @@ def test_a_proposed_correction_retires_nothing(make_app):
     assert recall(app) == [memo_id]
 
 
-@pytest.mark.parametrize(("corrected", "refusal"), [(PROMPT, "corrected"), (PARAPHRASE, None)])
-def test_a_late_up_vote_does_not_bring_a_corrected_answer_back(app, corrected, refusal):
-    answer = app.admin.post("/api/answers", {"question": PROMPT, "answer": WORK})
+@pytest.mark.parametrize("corrected", [PROMPT, PARAPHRASE])
+def test_a_late_up_vote_does_not_bring_a_corrected_answer_back(app, corrected):
+    answer = app.admin.record(PROMPT, WORK, shared=True)
     app.admin.correct(corrected, RIGHT, wrong_answer=WORK)
     app.drain()
-    assert app.admin.vote(answer, "up")["memo_refusal"] == refusal
+    assert app.admin.vote(answer, "up")["memo_refusal"] == "corrected"
     app.drain()
     assert (recall(app), app.admin.items("/api/memos")) == ([], [])
 

@@ -89,13 +89,14 @@ def test_people_who_propose_the_same_are_counted_and_rivals_are_kept(reviewed):
     assert app.admin.post(path(made, "/approve"), {"item_id": items[1]["id"]})["correct_answer"] == "Call us."
 
 
-def test_proposals_for_one_question_are_limited_and_go_with_it(reviewed):
+def test_junk_proposals_keep_no_real_one_out(reviewed):
     for number in range(20):
         made = reviewed.visitor().correct(QUESTION, f"Answer {number}.")
-    body = {"original_question": QUESTION, "correct_answer": "One more."}
-    assert "limit of 20" in reviewed.visitor().send("POST", "/api/feedback/correct", body).message
+    assert reviewed.visitor().correct(QUESTION, "The real one.")["status"] == "pending"
     reviewed.admin.delete(path(made))
-    assert queue(reviewed) == []
+    (left,) = reviewed.admin.items("/api/review")
+    reviewed.admin.post(f"/api/review/{left['id']}/approve")
+    assert reviewed.admin.lookup(QUESTION)["answer"] == "The real one."
 
 
 def test_a_proposal_outlives_the_correction_that_it_would_replace(reviewed):
@@ -118,8 +119,8 @@ def test_under_review_down_votes_dispute_but_never_withdraw(reviewed):
     app = reviewed
     made = app.admin.correct(QUESTION, "A.")
     served = app.admin.lookup(QUESTION)
-    for _ in range(6):
-        outcome = app.visitor().vote(served, "down", comment="Outdated")
+    for host in range(6):
+        outcome = app.visitor(f"203.0.113.{host}").vote(served, "down", comment="Outdated")
     assert (outcome["feedback_score"], outcome["flagged"], outcome["deleted"]) == (-6, False, False)
     assert app.admin.lookup(QUESTION)["verified"]
     assert queue(app) == [("disputed", 6)]

@@ -86,7 +86,7 @@ def test_a_request_for_several_choices_recalls_nothing_and_shows_no_tag(model_ap
 
 @local_only
 def test_an_apps_own_tag_does_not_reach_the_cache(app):
-    app.admin.post("/api/answers", {"question": TASK, "answer": f"{TAG}\nThe north."})
+    app.admin.record(TASK, f"{TAG}\nThe north.", shared=True)
     app.drain()
     assert app.visitor().lookup(TASK)["answer"] == "The north."
 
@@ -114,7 +114,7 @@ def test_an_answer_is_not_cached_if_its_memo_went_while_the_model_wrote(model_ap
     upstream.script(TAG, meanwhile)
     assert model_app.admin.chat(TASK)["answer"] == "As in the memo."
     model_app.drain()
-    assert model_app.admin.items("/cache/entries") == []
+    assert TASK not in [entry["question"] for entry in model_app.admin.items("/cache/entries")]
 
 
 def test_recalling_before_the_first_call_needs_no_tag(make_app, upstream):
@@ -139,7 +139,7 @@ def test_with_search_down_the_model_is_told_so_and_its_answer_is_not_cached(mode
     model_app.drain()
     assert (answer["answer"], answer["degraded"]) == ("On my own.", ["recall"])
     assert upstream.requests[1].question.startswith("Memos cannot be searched now.")
-    assert model_app.admin.items("/cache/entries") == []
+    assert TASK not in [entry["question"] for entry in model_app.admin.items("/cache/entries")]
     assert model_app.admin.post("/api/memos/recall", {"query": QUERY})["degraded"] == ["search"]
 
 

@@ -109,7 +109,7 @@ def test_a_key_that_format_1_revoked_by_deleting_it_stays_revoked(app, other, re
 @both_ways
 @pytest.mark.parametrize("votes", [3, 5], ids=["flagged", "deleted"])
 def test_a_cached_answer_that_was_voted_out_stays_out(app, replace, votes):
-    answer = app.admin.post("/api/answers", {"question": QUESTION, "answer": "A kind of hat."})
+    answer = app.admin.record(QUESTION, "A kind of hat.", shared=True)
     file = back_up(app)
     assert app.admin.lookup(QUESTION)["source"] == "cache"
     assert vote_down(app, answer, votes)["flagged"]
@@ -135,7 +135,7 @@ def test_a_correction_that_was_voted_out_stays_out_until_it_is_approved(app, rep
 @local_only
 def test_a_memo_whose_vote_was_taken_back_stays_gone(app):
     work = "<reasoning>Sum the orders.</reasoning><sql>SELECT sum(total) FROM orders</sql>"
-    answer = app.admin.post("/api/answers", {"question": "Total revenue", "answer": work})
+    answer = app.admin.record("Total revenue", work, shared=True)
     app.admin.vote(answer, "up")
     file = back_up(app)
     app.admin.vote(answer, "none")

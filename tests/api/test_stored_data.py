@@ -33,18 +33,24 @@ def test_what_an_earlier_release_stored_opens_whole_and_goes_on_working(app, fol
     assert own.vote(kept["cached"], "down", user="u1")["feedback_score"] == -1
 
     app.sweep()
+    assert [own.lookup(question)["source"] for question in (CACHED, WAITING)] == ["none", "none"]
+    assert own.post("/api/memos/recall", {"query": MEMO})["items"] == []
+    admin.post("/api/release", {})
+    app.drain()
     assert [own.lookup(question)["source"] for question in (PARAPHRASE, CACHED, WAITING)] == [
         "correction",
         "cache",
         "cache",
     ]
-    assert [memo["prompt"] for memo in own.post("/api/memos/recall", {"query": MEMO})["items"]] == [MEMO]
+    assert [memo["id"] for memo in own.post("/api/memos/recall", {"query": MEMO})["items"]] == [
+        memo["id"] for memo in kept["lists"]["/api/memos"]
+    ]
 
 
 def test_a_record_from_a_later_release_is_refused_not_misread(app):
     made = app.admin.correct(QUESTION, "Hold reset.")
     (item,) = app.ports.store.get_many([Correction.key_of("default", made["id"])]).values()
-    app.ports.store.commit([Put(replace(item, body=item.body.replace('"format":1', '"format":999')))])
+    app.ports.store.commit([Put(replace(item, body=item.body.replace('"format":2', '"format":999')))])
     assert "later release" in app.admin.send("PATCH", f"/api/corrections/{made['id']}", {"tags": ["x"]}).message
 
 

@@ -81,7 +81,7 @@ def test_large_entries_go_in_pieces_both_ways_and_uploads_and_index_state_stay_b
         other.close()
 
 
-def test_replacing_leaves_exactly_the_backup(laptop, app):
+def test_replacing_leaves_the_backup_and_what_was_retired(laptop, app):
     app.admin.correct("How long does shipping take?", "A week.")
     old_key = app.app_client("gone")
     app.drain()
@@ -90,7 +90,8 @@ def test_replacing_leaves_exactly_the_backup(laptop, app):
     assert app.stored() == before
 
     assert restore(app.admin, file, replace=True).json["counts"] == foretold
-    assert items(app) == items(laptop)
+    assert items(app).items() >= items(laptop).items()
+    assert all("#retired#" in key.partition for key in items(app).keys() - items(laptop).keys())
     app.drain()
     assert app.admin.stats()["corrections"] == 1
     assert app.admin.lookup("How long does the shipping take?")["answer"] is None
@@ -122,7 +123,7 @@ def test_a_bad_backup_is_refused_before_anything_is_written(laptop, app):
         (b"".join([*lines[:3], b"\xff{\n", *lines[3:]]), "damaged on line 4"),
         (file + file, "after its trailer"),
         (file.replace(b'"errata_backup":1', b'"errata_backup":2'), "later release"),
-        (file.replace(b'{\\"format\\":1', b'{\\"format\\":2'), "later release"),
+        (file.replace(b'{\\"format\\":2', b'{\\"format\\":3'), "later release"),
     ]:
         refusal = restore(app.admin, bad, replace=True)
         assert (refusal.status, refusal.json["error"]["code"]) == (422, "invalid_backup")

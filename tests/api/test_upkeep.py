@@ -5,7 +5,7 @@ PARAPHRASE = "How can I reset a router to the factory settings?"
 
 
 def record(client, question, *sources):
-    return client.post("/api/answers", {"question": question, "answer": "Unplug it.", "sources": sources})
+    return client.record(question, "Unplug it.", sources=sources, shared=True)
 
 
 def cached_questions(client):

@@ -43,7 +43,7 @@ def test_votes_and_storing_follow_the_rules(make_app, backend):
         @rule(target=answers, text=st.sampled_from("AB"))
         def answer(self, text):
             self.waiting = text
-            return self.client.post("/api/answers", {"question": QUESTION, "answer": text})
+            return self.client.record(QUESTION, text, shared=True)
 
         @rule()
         def index(self):

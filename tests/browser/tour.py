@@ -48,7 +48,7 @@ SELECT c.region, SUM(o.total) AS revenue FROM orders o JOIN customers c ON c.id 
 def stock(server, upstream, mark=""):
     def record(question, answer, source):
         body = {"question": question + mark, "answer": answer + mark, "sources": [source + mark], "user": "dana" + mark}
-        return server.call("POST", "/api/answers", body)["answer_id"]
+        return server.call("POST", "/api/answers", body | {"shared": True})["answer_id"]
 
     def give(answer_id, choice, **fields):
         server.call("POST", "/api/feedback", {"answer_id": answer_id, "vote": choice, **fields})

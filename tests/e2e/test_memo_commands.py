@@ -13,7 +13,7 @@ def test_the_admin_reviews_lists_edits_tags_and_deletes_a_memo(start_server, tmp
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    answer = server.call("POST", "/api/answers", {"question": PROMPT, "answer": WORK})
+    answer = server.call("POST", "/api/answers", {"question": PROMPT, "answer": WORK, "shared": True})
     memo_id = server.call("POST", "/api/feedback", {"answer_id": answer["answer_id"], "vote": "up", "user": "ann"})[
         "memo_id"
     ]

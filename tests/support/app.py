@@ -17,14 +17,17 @@ from urllib.parse import urlencode
 
 import pytest
 
+from errata.access.signing import sign
 from errata.adapters.models.gist import Granite
 from errata.adapters.models.minilm import load_minilm
 from errata.settings import Settings, load_settings
+from errata.storage.records import new_token
 from errata.wiring import Wiring
 from errata.wiring.folders import models_dir
 from errata_cli.server.background import deliver_batch
 from errata_cli.server.gateway import Gateway
 from errata_functions import indexer
+from errata_functions.http.call import COOKIE
 
 ADMIN_TOKEN = "test-admin-token"
 DAY = 86_400
@@ -108,6 +111,9 @@ class Client:
     def lookup(self, question, **fields):
         return self.post("/lookup", {"messages" if isinstance(question, list) else "question": question, **fields})
 
+    def record(self, question, answer, **fields):
+        return self.post("/api/answers", {"question": question, "answer": answer, **fields})
+
     def correct(self, question, answer, **fields):
         return self.post("/api/feedback/correct", {"original_question": question, "correct_answer": answer, **fields})
 
@@ -151,7 +157,10 @@ class App:
             self.ports = None
 
     def visitor(self, address="127.0.0.1"):
-        return Client(self, address=address)
+        """One who has been here before, and so has a cookie."""
+        visitor = Client(self, address=address)
+        visitor.cookie = f"{COOKIE}={sign(self.ports, COOKIE, new_token())}"
+        return visitor
 
     def app_client(self, space="default"):
         return Client(self, self.admin.post("/api/keys", {"space": space, "name": "test"})["key"])

@@ -9,7 +9,7 @@ WORK = f"<reasoning>{REASONING}</reasoning>\n<sql>{SQL}</sql>\n<dataframe>north,
 
 def memo_from(app, prompt=PROMPT, answer=WORK, voter=None):
     """The up-voted answer, and the id of its memo, which is still pending."""
-    recorded = app.admin.post("/api/answers", {"question": prompt, "answer": answer, "cache": False})
+    recorded = app.admin.record(prompt, answer, shared=True)
     return recorded, (voter or app.admin).vote(recorded, "up")["memo_id"]
 
 

@@ -34,15 +34,15 @@ def populate(app):
     admin.patch(f"/api/corrections/{made['id']}", {"counter_examples": ["How do I reset a modem to factory settings?"]})
     admin.correct("Is there a long answer?", "Long enough to be stored compressed. " * 1_000)
     own.correct("Who pays for shipping?", "We do.", user="u1")
-    cached = own.post("/api/answers", {"question": CACHED, "answer": "A bit mask.", "sources": ["net.md#2"]})
+    cached = own.record(CACHED, "A bit mask.", sources=["net.md#2"], shared=True)
     work = "<reasoning>Sum the orders.</reasoning><sql>SELECT month, sum(total) FROM orders GROUP BY 1</sql>"
-    admin.vote(admin.post("/api/answers", {"question": MEMO, "answer": work}), "up")
+    admin.vote(admin.record(MEMO, work, shared=True), "up")
     app.drain()
     own.vote(cached, "down", user="u1", comment="Too short")
     own.vote(own.lookup(PARAPHRASE), "up", user="u1")
     admin.post("/api/sources/invalidate", {"source": "a.md"})
     app.drain()
-    own.post("/api/answers", {"question": WAITING, "answer": "Domain Name System."})
+    own.record(WAITING, "Domain Name System.", shared=True)
 
     correction, entry = f"/api/corrections/{made['id']}", f"/cache/entries/{cached['cache_entry_id']}"
     paths = [*LISTS, f"{correction}/history", f"{correction}/feedback", f"{entry}/feedback"]

@@ -14,8 +14,8 @@ ON_AWS = {
 @pytest.mark.parametrize(
     ("environment", "expected"),
     [
-        ({}, ("open", True)),
-        ({"ERRATA_HOST": "::1", "ERRATA_MODERATION": ""}, ("open", True)),
+        ({}, ("local", True)),
+        ({"ERRATA_HOST": "::1", "ERRATA_MODERATION": ""}, ("local", True)),
         ({"ERRATA_HOST": "0.0.0.0"}, ("review", False)),
         (ON_AWS, ("review", False)),
         ({"ERRATA_MODERATION": "review", "ERRATA_PUBLIC_ACCESS": "off"}, ("review", False)),

@@ -16,7 +16,7 @@ def ask(session: Session, question: str, no_cache: bool, lookup: bool) -> None:
     """Ask a question."""
     reply = session.api.post("/lookup" if lookup else "/chat", {"question": question, "cache": not no_cache})
     lines = [reply["answer"] or "Nothing in memory answers that.", "", f"[{_badge(reply)}]"]
-    lines += [f"Related: {related['question']}" for related in reply["related"]]
+    lines += [f"Related: {related['question'] or related['answer'][:200]}" for related in reply["related"]]
     if reply["degraded"]:
         lines.append(f"Degraded: {', '.join(reply['degraded'])}")
     session.show(reply, "\n".join(lines))
@@ -69,7 +69,8 @@ def explain(session: Session, question: str) -> None:
 def _badge(reply: dict[str, Any]) -> str:
     parts = [{"correction": "verified", "cache": "cached", "model": "not verified", "none": "miss"}[reply["source"]]]
     if match := reply["match"]:
-        parts += [f"confidence {match['confidence']:.2f}", f'matched "{match["question"]}"']
+        parts.append(f"confidence {match['confidence']:.2f}")
+        parts += [f'matched "{match["question"]}"'] if match["question"] else []
     if reply["sources"]:
         parts.append(f"from {', '.join(reply['sources'])}")
     return "; ".join(parts)

@@ -40,6 +40,7 @@ def show(session: Session, id: str) -> None:
 @click.option("--variant", "variants", multiple=True, help="Replaces all variants; repeatable.")
 @click.option("--tag", "tags", multiple=True, help="Replaces all tags; repeatable.")
 @click.option("--source", help="Where the right answer comes from.")
+@click.option("--public-question", help="A wording that all askers may see, for one made from an asker's message.")
 @click.option("--renew", is_flag=True, help="Start its time to live again.")
 @with_session
 def edit(
@@ -49,11 +50,12 @@ def edit(
     variants: tuple[str, ...],
     tags: tuple[str, ...],
     source: str | None,
+    public_question: str | None,
     renew: bool,
 ) -> None:
     """Change a correction. An empty --variant or --tag clears the list."""
     lists = {"question_variants": variants, "tags": tags}
-    texts = {"correct_answer": answer, "correct_answer_source": source}
+    texts = {"correct_answer": answer, "correct_answer_source": source, "public_question": public_question}
     body = {name: [value for value in values if value] for name, values in lists.items() if values}
     changes = body | {name: value for name, value in texts.items() if value is not None}
     if not (changes or renew):

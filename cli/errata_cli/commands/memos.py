@@ -21,7 +21,7 @@ _SHOWN_IN_CONTENT = ("reasoning", "sql", "chart", "python", "text")
 def list_memos(session: Session, status: str | None, tag: str | None, search: str | None, limit: int | None) -> None:
     """List memos, newest first."""
     found = session.api.items(_PATH, limit, status=status, tag=tag, q=search)
-    session.show_list(found, "id", "status", "up_votes", "times_recalled", "tags", "prompt")
+    session.show_list(found, "id", "status", "shared", "up_votes", "times_recalled", "tags", "prompt")
 
 
 @memos.command()
@@ -75,6 +75,17 @@ def phrase(session: Session, id: str, phrases: tuple[str, ...], remove: bool) ->
 
 @memos.command()
 @click.argument("id")
+@click.option("--every-scope", is_flag=True, help="Also free it from the scope of its answer.")
+@click.option("--with-prompt", is_flag=True, help="Also show others the question that it answered.")
+@with_session
+def share(session: Session, id: str, every_scope: bool, with_prompt: bool) -> None:
+    """Let every asker recall a memo."""
+    changes = {"shared": True, "every_scope": every_scope, "prompt_public": with_prompt or None}
+    session.show(session.api.request("PATCH", _path(session, id), changes), "Shared.")
+
+
+@memos.command()
+@click.argument("id")
 @with_session
 def retry(session: Session, id: str) -> None:
     """Queue a memo again that failed, or whose search phrases did."""
@@ -98,7 +109,7 @@ def recall(session: Session, query: str, top_k: int | None) -> None:
     found = session.api.post(f"{_PATH}/recall", {"query": query, "top_k": top_k})
     if found["degraded"]:
         click.echo(f"Degraded: {', '.join(found['degraded'])}.", err=True)
-    session.show_list(found["items"], "id", "score", "prompt")
+    session.show_list(found["items"], "id", "score", "prompt", "content")
 
 
 def _change_list(session: Session, id: str, field: str, values: tuple[str, ...], remove: bool) -> None:

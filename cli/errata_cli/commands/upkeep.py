@@ -1,6 +1,7 @@
-"""`errata stats`, `tune`, `invalidate` and `reindex`."""
+"""`errata stats`, `tune`, `invalidate`, `release` and `reindex`."""
 
 import time
+from typing import Any
 
 import click
 from tqdm import tqdm
@@ -47,13 +48,33 @@ def tune(session: Session, precision: float) -> None:
 @with_session
 def invalidate(session: Session, source: str) -> None:
     """Say that a SOURCE document has changed."""
-    total = {"ok": True, "cache_entries": 0, "corrections": 0, "finished": False}
+    total = {"ok": True, "cache_entries": 0, "memos": 0, "corrections": 0, "finished": False}
     while not total["finished"]:
         step = session.api.post("/api/sources/invalidate", {"source": source})
-        total = step | {name: total[name] + step[name] for name in ("cache_entries", "corrections")}
+        total = step | {name: total[name] + step[name] for name in ("cache_entries", "memos", "corrections")}
     session.show(
         total, f"Cached answers dropped: {total['cache_entries']}. Corrections marked stale: {total['corrections']}."
     )
+
+
+@click.command()
+@click.option("--only", type=click.Choice(["cache", "memos"]), help="Only this kind.")
+@click.option("--dry-run", is_flag=True, help="Count them, and change nothing.")
+@with_session
+def release(session: Session, only: str | None, dry_run: bool) -> None:
+    """Let all askers have the cached answers and memos that an earlier release stored.
+
+    It did not record whom an answer was for, so first check that none is personal.
+    """
+    body, total = {"dry_run": dry_run} | ({"kinds": [only]} if only else {}), {"cache": 0, "memos": 0}
+    step: dict[str, Any] = {"next_cursor": None}
+    while True:
+        step = session.api.post("/api/release", body | {"cursor": step["next_cursor"]})
+        total = {name: count + step[name] for name, count in total.items()}
+        if not step["next_cursor"]:
+            break
+    done = "Held" if dry_run else "Released"
+    session.show({"ok": True, **total}, f"{done}: {total['cache']} cached answers and {total['memos']} memos.")
 
 
 @click.command()

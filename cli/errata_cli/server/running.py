@@ -12,6 +12,7 @@ import uvicorn
 
 from errata.errors import StartupError, Unavailable
 from errata.jobs.rebuilding import ensure_index
+from errata.migration import migrate
 from errata.settings import Settings, is_loopback
 from errata.telemetry import log
 from errata.wiring import Wiring
@@ -82,6 +83,7 @@ def _warm_up(ports: Wiring) -> None:
     """Build every part now, so that what is misconfigured stops the start and not a question."""
     _ = ports.secrets, ports.store, ports.embedder, ports.matcher, ports.model, ports.retriever
     if ports.laptop:
+        migrate(ports)
         ensure_index(ports)
         ports.laptop.index.load()
     try:

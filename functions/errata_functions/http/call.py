@@ -1,16 +1,17 @@
 """One request as a route sees it: who calls, and in which space."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from errata.access.callers import ADMIN, DEFAULT_SPACE, SPACE_PATTERN, Caller
-from errata.access.keys import KEY_PREFIX, AppKey, find_key, remembered_key
-from errata.access.quotas import admit_address
+from errata.access.keys import KEY_PREFIX, find_key
+from errata.access.quotas import address_pseudonym, admit_address
 from errata.access.signing import sign, verify
 from errata.errors import BadRequest, Forbidden, Invalid, Unauthorized
 from errata.ports import Ports, Space
+from errata.settings import is_loopback
 from errata.storage.records import new_token
 from errata_functions.http.events import Event
 from errata_functions.http.fields import Page, PageQuery
@@ -31,7 +32,6 @@ class Call:
     ports: Ports
     caller: Caller = _NOBODY
     space_name: str = DEFAULT_SPACE
-    admit: Callable[[], None] = lambda: None
     cookies: list[str] = field(default_factory=list)  # to set
 
     @property
@@ -39,7 +39,7 @@ class Call:
         return Space(self.space_name, self.ports)
 
     def identify(self, access: Access) -> None:
-        """Refuse the call unless its caller may use a route with this access. `admit` then finishes the checks."""
+        """Refuse the call unless its caller may use a route with this access."""
         if access == "open":
             return
         asked_space = self.event.query_string_parameters.get("space")
@@ -79,36 +79,33 @@ class Call:
         token = token.strip().encode(errors="replace").decode()
         if scheme.lower() != "bearer" or not token:
             raise Unauthorized("Authorization must be: Bearer <token>.")
-        if token.startswith(KEY_PREFIX) and (key := self._app_key(token)):
-            self.caller, self.space_name = Caller("app", f"app:{key.id}"), key.space
+        if token.startswith(KEY_PREFIX) and (key := find_key(self.ports, token)):
+            self.caller, self.space_name = Caller("app", f"app:{key.id}", shares=key.shared), key.space
         elif self.ports.secrets.accepts_admin_token(token):
             self.caller = ADMIN
         else:
             raise Unauthorized(_UNKNOWN_TOKEN)
 
-    def _app_key(self, token: str) -> AppKey | None:
-        """A key's space never changes, so the check that a known key still stands can overlap the first read there."""
-        if not (key := remembered_key(self.ports, token)):
-            return find_key(self.ports, token)
-        current = self.ports.start(lambda: find_key(self.ports, token))
-
-        def admit() -> None:
-            if not current.result():
-                raise Unauthorized(_UNKNOWN_TOKEN)
-
-        self.admit = admit
-        return key
-
     def _identify_visitor(self) -> None:
-        self.admit = admit_address(self.ports, self.event.raw_event["requestContext"]["http"]["sourceIp"])
+        address = self.event.raw_event["requestContext"]["http"]["sourceIp"]
+        pseudonym = address_pseudonym(self.ports, address)
+        admit_address(self.ports, pseudonym)
         pairs = (cookie.strip().partition("=") for cookie in self.event.cookies)
-        known = (verify(self.ports, COOKIE, value) for name, _, value in pairs if name == COOKIE)
-        visitor = next(filter(None, known), None)
-        if not visitor:
-            visitor = new_token()
+        signed = (verify(self.ports, COOKIE, value) for name, _, value in pairs if name == COOKIE)
+        known = next(filter(None, signed), None)
+        visitor = known or new_token()
+        if not known:
             attributes = f"Path=/; Max-Age={_COOKIE_SECONDS}; HttpOnly; {self._cookie_reach()}"
             self.cookies.append(f"{COOKIE}={sign(self.ports, COOKIE, visitor)}; {attributes}")
-        self.caller = Caller("visitor", f"visitor:{visitor}")
+        # Cookies are free, so an address is one voter, unless the operator trusts everyone.
+        votes_as = None if known and self.ports.settings.moderation == "open" else f"address:{pseudonym}"
+        id = f"visitor:{visitor}"
+        self.caller = Caller("visitor", id, person=id, votes_as=votes_as, at_the_machine=self._is_local(address))
+
+    def _is_local(self, address: str) -> bool:
+        """A proxy on this machine, or another site's page, brings strangers in from a loopback address."""
+        proxied = any(name in self.headers for name in ("forwarded", "x-forwarded-for", "x-real-ip", "via"))
+        return is_loopback(address) and not proxied and not allowed_origin(self.ports.settings, self.headers)
 
     def _cookie_reach(self) -> str:
         secure = self.headers.get("x-forwarded-proto") == "https"

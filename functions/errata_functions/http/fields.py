@@ -55,6 +55,14 @@ Variants = Annotated[list[Question], Field(max_length=limits.VARIANTS)]
 Sources = Annotated[list[Source], Field(max_length=limits.SOURCES)]
 Tags = Annotated[list[Tag], Field(max_length=limits.TAGS)]
 Phrases = Annotated[list[Phrase], Field(max_length=limits.PHRASES)]
+Shared = Annotated[
+    bool | None,
+    Field(description="Whether the answer holds nothing personal, and so may be served to others."),
+]
+PublicQuestion = Annotated[
+    Question | None,
+    Field(description="From a reviewer: a wording for all to see. A new one becomes a variant."),
+]
 # A form's empty optional box means "none".
 OptionalAnswer = Annotated[Annotated[str, StringConstraints(max_length=limits.ANSWER_CHARS)] | None, _Optional]
 OptionalSource = Annotated[Annotated[str, StringConstraints(max_length=limits.SOURCE_CHARS)] | None, _Optional]

@@ -97,14 +97,8 @@ class HttpFunction:
 def _run(route: Route, call: Call, path_parameters: dict[str, str]) -> Response:
     origins.check_host(call.ports.settings, call.headers)
     origins.check_origin(call.ports.settings, route.method, call.headers)
-    try:
-        call.identify(route.access)
-        if not route.admits_itself:
-            call.admit()
-        return as_response(route.function(call, **_arguments(route, call, path_parameters)))
-    except Exception:
-        call.admit()  # a caller who is refused learns nothing else
-        raise
+    call.identify(route.access)
+    return as_response(route.function(call, **_arguments(route, call, path_parameters)))
 
 
 def _arguments(route: Route, call: Call, path_parameters: dict[str, str]) -> dict[str, Any]:

@@ -20,7 +20,6 @@ class Route:
     path: str  # as API Gateway and OpenAPI write it: /api/keys/{id}
     access: Access  # "open" asks for no identity; "anyone" includes visitors while public access is on
     function: Callable[..., Any]
-    admits_itself: bool = False  # it calls `call.admit()` before any effect, to overlap that check's round trip
     openai_errors: bool = False
 
     @cached_property

@@ -10,7 +10,7 @@ from errata.answering import asking
 from errata.answering.shapes import Answer, Ask
 from errata.conversation.messages import is_blank
 from errata_functions.http.call import Call
-from errata_functions.http.fields import AnswerText, Body, Id, Name, NotBlank, Question, Sources
+from errata_functions.http.fields import AnswerText, Body, Id, Name, NotBlank, Question, Shared, Sources
 from errata_functions.http.routes import Routes
 
 routes = Routes()
@@ -29,9 +29,12 @@ class ScopedBody(Body):
     cache: bool = Field(True, description="False neither reads nor writes the cache; corrections still apply.")
     scope: Name | None = Field(None, description="Cached answers are shared only within one scope.")
     user: Name | None = Field(None, description="The end user; counts only with an app key or the admin token.")
+    shared: Shared = None
 
-    def ask(self, call: Call, messages: list[dict[str, Any]]) -> Ask:
-        return Ask(messages, call.caller.on_behalf_of(self.user).id, self.cache, self.scope, admit=call.admit)
+    def ask(self, call: Call, messages: list[dict[str, Any]], *, shared_by_default: bool = True) -> Ask:
+        caller = call.caller.on_behalf_of(self.user)
+        shared = caller.may_share(self.shared, by_default=shared_by_default)
+        return Ask(messages, caller.id, self.cache, self.scope, person=caller.person, shared=shared)
 
 
 class AskBody(ScopedBody):
@@ -69,13 +72,13 @@ class OwnAnswerBody(ScopedBody):
     sources: Sources = []
 
 
-@routes.post("/chat", "anyone", admits_itself=True)
+@routes.post("/chat", "anyone")
 def chat(call: Call, body: ChatBody) -> Answer:
     """Answer from a correction, else from the cache, else from the model."""
     return asking.answer(call.space, replace(body.ask(call, body.turns()), instead_of=body.instead_of)).answer
 
 
-@routes.post("/lookup", "anyone", admits_itself=True)
+@routes.post("/lookup", "anyone")
 def lookup(call: Call, body: LookupBody) -> Answer:
     """Answer from memory only, for apps that run their own model."""
     ask = replace(body.ask(call, body.turns()), counted=not body.preview)
@@ -84,6 +87,6 @@ def lookup(call: Call, body: LookupBody) -> Answer:
 
 @routes.post("/api/answers", "app")
 def record_answer(call: Call, body: OwnAnswerBody) -> Answer:
-    """Record the app's own answer, as if /chat had made it."""
-    ask = body.ask(call, [{"role": "user", "content": body.question}])
+    """Record the app's own answer, for votes and corrections. It is cached only if it is `shared`."""
+    ask = body.ask(call, [{"role": "user", "content": body.question}], shared_by_default=False)
     return asking.record_own_answer(call.space, ask, body.answer, body.sources).answer

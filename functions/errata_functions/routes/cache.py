@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from pydantic import Field
+
 from errata.cache import entries
 from errata.cache.records import KIND, CacheEntry
-from errata.errors import NotFound
 from errata.stats.counting import uses
 from errata.votes import casting
 from errata.votes.records import Choice, Reason
@@ -29,6 +30,7 @@ class EntryView(Reply):
     feedback_score: int
     flagged: bool
     trusted: bool
+    shared: bool = Field(description="False for one that an earlier release stored, until it is released.")
     counter_examples: list[str]
     times_reused: int
     last_used: Moment | None
@@ -61,9 +63,8 @@ def read_cache_entry(call: Call, id: str) -> EntryView:
 
 @routes.delete("/cache/entries/{id}", "admin")
 def delete_cache_entry(call: Call, id: str) -> Ok:
-    """Delete a cached answer. Its history of votes stays."""
-    if not entries.remove(call.space, id):
-        raise NotFound(f"No cached answer has the id {id}.")
+    """Delete a cached answer, and retire its text. Its history of votes stays."""
+    entries.delete(call.space, id)
     return Ok()
 
 
@@ -86,6 +87,7 @@ def _views(call: Call, found: Sequence[CacheEntry]) -> list[EntryView]:
     for entry in found:
         counter = used.get(entry.id)
         derived = {
+            "shared": entry.shared,
             "trusted": not entry.flagged and entry.feedback_score >= call.ports.settings.trusted_threshold,
             "times_reused": counter.values["count"] if counter else 0,
             "last_used": counter.stamp if counter else None,

@@ -21,6 +21,7 @@ class ContentView(Reply):
     wrong_answer_sources: list[str]
     correct_answer_source: str | None
     tags: list[str]
+    private_wordings: list[str] = Field(description="Askers' messages: they match, and no other asker sees them.")
 
 
 class VersionView(ContentView):

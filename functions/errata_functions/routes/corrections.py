@@ -18,6 +18,7 @@ from errata_functions.http.fields import (
     OptionalSource,
     Page,
     PageQuery,
+    PublicQuestion,
     Question,
     Sources,
     Tags,
@@ -48,6 +49,7 @@ class CorrectionPatch(Body):
     correct_answer_source: OptionalSource = None
     tags: Tags = []
     counter_examples: Annotated[list[Question], Field(max_length=limits.COUNTER_EXAMPLES)] = []
+    public_question: PublicQuestion = None
     version: VersionNumber | None = Field(None, description="Refuse the edit unless this is still the version.")
     renew: bool = Field(False, description="Start the time to live again.")
 
@@ -79,7 +81,15 @@ def read_correction(call: Call, id: str) -> CorrectionView:
 def edit_correction(call: Call, id: str, body: CorrectionPatch) -> CorrectionView:
     """Change a correction, as a new version."""
     return correction_view(
-        call.space, editing.edit(call.space, id, given_fields(body), version=body.version, renew=body.renew)
+        call.space,
+        editing.edit(
+            call.space,
+            id,
+            given_fields(body),
+            version=body.version,
+            renew=body.renew,
+            public_question=body.public_question,
+        ),
     )
 
 

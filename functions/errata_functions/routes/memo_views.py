@@ -23,6 +23,9 @@ class MemoView(MemoStatus, ShownMemo):
     phrases: list[str] = Field(description="Queries that should find it, by the model or the admin.")
     origin: Origin = Field(description="Whether the first up-vote was on a fresh answer or on a cached one.")
     answer_ids: list[str] = Field(description="The up-voted answers, each after the earlier turns that led to it.")
+    shared: bool = Field(description="If false, only the person who was given the answer can recall it.")
+    scope: str | None = Field(description="Null for every scope.")
+    prompt_public: bool
     up_votes: int
     times_recalled: int
     last_recalled: Moment | None
@@ -37,6 +40,7 @@ def memo_views(space: Space, memos: Sequence[Memo]) -> list[MemoView]:
     for memo in memos:
         counter = recalled.get(memo.life)
         derived = {
+            "prompt": memo.prompt,
             "times_recalled": counter.values["count"] if counter else 0,
             "last_recalled": counter.stamp if counter else None,
         }

@@ -25,6 +25,9 @@ class MemoPatch(Body):
     prompt: Question | None = None
     content: AnswerText | None = Field(None, description="Read as an answer is; the <memo> tags may be left out.")
     tags: Tags | None = None
+    shared: bool | None = Field(None, description="Whether others than its asker may recall it.")
+    every_scope: bool = Field(False, description="True frees it from the scope of its answer.")
+    prompt_public: bool | None = Field(None, description="Whether they see its prompt. Writing a new one publishes it.")
     phrases: Phrases | None = Field(
         None, description="Queries that should find it. With none, the model may write them."
     )

@@ -8,10 +8,10 @@ from pydantic import ConfigDict, Field, model_validator
 from errata import limits
 from errata.answering import asking
 from errata.answering.shapes import Ask
-from errata.conversation.messages import is_blank
+from errata.conversation.messages import is_blank, may_identify_the_asker
 from errata.settings import Settings
 from errata_functions.http.call import Call
-from errata_functions.http.fields import Body, Name, Reply
+from errata_functions.http.fields import Body, Name, Reply, Shared
 from errata_functions.http.responses import JSON, Response
 from errata_functions.http.routes import Routes
 from errata_functions.routes.openai_replies import completion_of, event_stream
@@ -46,6 +46,7 @@ class CompletionBody(OpenBody):
     user: Annotated[str, Field(max_length=limits.NAME_CHARS)] | None = None
     cache: bool = Field(True, description="False neither reads nor writes the cache; corrections still apply.")
     scope: Name | None = Field(None, description="Cached answers are shared only within one scope.")
+    shared: Shared = None
 
     @model_validator(mode="after")
     def _asks_something(self) -> Self:
@@ -57,9 +58,10 @@ class CompletionBody(OpenBody):
     def ask(self, call: Call) -> Ask:
         messages = [message.model_dump(exclude_unset=True) for message in self.messages]
         parameters = self.model_dump(include={"n", "user"}, exclude_none=True) | (self.model_extra or {})
-        asker = call.caller.on_behalf_of(self.user and self.user.strip()).id
+        caller = call.caller.on_behalf_of(self.user and self.user.strip())
+        shared = caller.may_share(self.shared, by_default=not may_identify_the_asker(messages, parameters))
         model = None if self.model == ANY_MODEL else self.model
-        return Ask(messages, asker, self.cache, self.scope, model, parameters, call.admit)
+        return Ask(messages, caller.id, self.cache, self.scope, model, parameters, caller.person, shared)
 
 
 class ListedModel(Reply):
@@ -74,7 +76,7 @@ class ModelList(Reply):
     data: list[ListedModel]
 
 
-@routes.post("/v1/chat/completions", "app", admits_itself=True, openai_errors=True)
+@routes.post("/v1/chat/completions", "app", openai_errors=True)
 def create_chat_completion(call: Call, body: CompletionBody) -> Response:
     """/chat for OpenAI's clients.
 

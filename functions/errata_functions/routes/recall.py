@@ -2,10 +2,12 @@
 
 from pydantic import Field
 
+from errata.answering.asking import reach_of
+from errata.answering.shapes import Ask
 from errata.memos.shapes import RecalledMemo
 from errata.telemetry import degradable, reporting
 from errata_functions.http.call import Call
-from errata_functions.http.fields import Body, Page, Question
+from errata_functions.http.fields import Body, Name, Page, Question
 from errata_functions.http.routes import Routes
 
 routes = Routes()
@@ -14,6 +16,8 @@ routes = Routes()
 class RecallBody(Body):
     query: Question
     top_k: int | None = Field(None, ge=1, le=10, description="By default, ERRATA_MEMO_TOP_K.")
+    scope: Name | None = Field(None, description="As given to /api/answers.")
+    user: Name | None = Field(None, description="The end user, whose private memos then count too.")
 
 
 class Example(RecalledMemo):
@@ -31,11 +35,12 @@ def recall_memos(call: Call, body: RecallBody) -> Recalled:
     from errata.memos import finding
     from errata.memos.rendering import example_of
 
-    found = []
+    caller, found = call.caller.on_behalf_of(body.user), []
+    reach = reach_of(call.space, Ask([], caller.id, scope=body.scope, person=caller.person))
     with reporting() as report:
         if call.ports.settings.memos_enabled:
             with degradable("search"):
-                found = finding.find(call.space, body.query, body.top_k or call.ports.settings.memo_top_k)
+                found = finding.find(call.space, reach, body.query, body.top_k or call.ports.settings.memo_top_k)
         finding.count_recalls(call.space, found)
     items = [Example(**dict(each.shown()), message=example_of(each.memo)) for each in found]
     return Recalled(items=items, degraded=report.degraded)

@@ -10,7 +10,7 @@ from errata.memos.records import Memo
 from errata.storage.records import Reader
 from errata.votes.complaints import most_down_voted
 from errata_functions.http.call import Call
-from errata_functions.http.fields import Ok, Page, PageQuery, Query, Reply
+from errata_functions.http.fields import Body, Ok, Page, PageQuery, PublicQuestion, Query, Reply
 from errata_functions.http.routes import Routes
 from errata_functions.routes.correction_views import CorrectionView, ReviewItemView, correction_views
 from errata_functions.routes.memo_views import MemoView, memo_views
@@ -25,6 +25,10 @@ class ReviewQuery(PageQuery):
 class QueuedItem(ReviewItemView):
     correction: CorrectionView | None = Field(None, description="As it stands now.")
     memo: MemoView | None = None
+
+
+class ApprovalBody(Body):
+    public_question: PublicQuestion = None
 
 
 class TopQuery(Query):
@@ -58,9 +62,9 @@ def list_review_queue(call: Call, query: ReviewQuery) -> Page[QueuedItem]:
 
 
 @routes.post("/api/review/{id}/approve", "admin")
-def approve_item(call: Call, id: str) -> Ok:
+def approve_item(call: Call, id: str, body: ApprovalBody) -> Ok:
     """Put or keep the item's content in service."""
-    return _decide(call, id, approve=True)
+    return _decide(call, id, approve=True, public_question=body.public_question)
 
 
 @routes.post("/api/review/{id}/reject", "admin")
@@ -76,10 +80,10 @@ def list_down_voted(call: Call, query: TopQuery) -> Page[DownVoted]:
     return Page(items=[DownVoted.model_validate(dict(each) | {"down_votes": votes}) for each, votes in found])
 
 
-def _decide(call: Call, item_id: str, *, approve: bool) -> Ok:
+def _decide(call: Call, item_id: str, *, approve: bool, public_question: str | None = None) -> Ok:
     item = review.get_item(Reader(call.ports.store), call.space, item_id)
     if item.kind == "memo":
         memos.decide(call.space, item.target_id, approve=approve)
     else:
-        moderation.decide_item(call.space, item.id, approve=approve)
+        moderation.decide_item(call.space, item.id, approve=approve, public_question=public_question)
     return Ok()

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from errata import sources
+from errata import releasing, sources
 from errata.answering.explaining import Explanation, explain
 from errata.jobs.index_state import State, current_state
 from errata.jobs.rebuilding import start_rebuild
@@ -12,6 +12,7 @@ from errata.votes.tuning import Advice, advise
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Name, Ok, Query, Question, Reply, Source
 from errata_functions.http.routes import Routes
+from errata_functions.routes.transfer_pieces import Cursor, cursor_for, resumed
 
 routes = Routes()
 _INVALIDATION_SECONDS = 20
@@ -54,8 +55,21 @@ class InvalidateBody(Body):
 class Invalidated(Reply):
     ok: bool = True
     cache_entries: int = Field(description="Cached answers dropped.")
+    memos: int = Field(description="Memos dropped.")
     corrections: int = Field(description="Corrections newly marked as stale.")
-    finished: bool = Field(description="False if the time ran out: call again.")
+    finished: bool = Field(description="False if the time ran out: call again, and it goes on from there.")
+
+
+class ReleaseBody(Body):
+    kinds: list[releasing.Kind] = Field(["cache", "memos"], max_length=2)
+    dry_run: bool = False
+    cursor: Cursor = None
+
+
+class Released(Reply):
+    cache: int
+    memos: int
+    next_cursor: str | None
 
 
 @routes.get("/api/corrections/stats", "admin")
@@ -93,10 +107,21 @@ def tune(call: Call, query: TuneQuery) -> Advice:
 
 @routes.post("/api/sources/invalidate", "admin")
 def invalidate_source(call: Call, body: InvalidateBody) -> Invalidated:
-    """Drop the cached answers that cited a source, and mark the corrections that cite it as stale."""
+    """Drop the cached answers and memos that cited a source, and mark the corrections that cite it as stale."""
     return Invalidated.model_validate(
         sources.invalidate(call.ports, call.space_name, body.source, _INVALIDATION_SECONDS)
     )
+
+
+@routes.post("/api/release", "admin")
+def release(call: Call, body: ReleaseBody) -> Released:
+    """Let all askers have the cached answers and memos that an earlier release stored. Repeat with `next_cursor`."""
+    kinds = list(dict.fromkeys(body.kinds))
+    purpose = f"release {call.space_name} {kinds} {body.dry_run}"
+    at = resumed(call, purpose, body.cursor, releasing.Place())
+    counts = releasing.release(call.space, kinds, at, dry_run=body.dry_run)
+    cursor = cursor_for(call, purpose, at) if at.kind < len(kinds) else None
+    return Released(cache=counts["cache"], memos=counts["memos"], next_cursor=cursor)
 
 
 @routes.post("/api/reindex", "admin")

@@ -1,5 +1,7 @@
-"""Spares a round trip for records that every request reads and that seldom change."""
+"""What a process remembers, to spare the store: records that every request reads, and counts against a limit."""
 
+import threading
+from collections import Counter
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
 
@@ -33,9 +35,27 @@ class RecentReads:
             self._values[name] = (self._clock(), fresh)
         return fresh
 
-    def last(self, name: Hashable) -> Any:
-        """What was last read, however long ago, or None."""
-        return self._values.get(name, (0.0, None))[1]
-
     def forget(self, name: Hashable) -> None:
         self._values.pop(name, None)
+
+
+class RecentCounts:
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._by_expiry: dict[int, Counter[Hashable]] = {}
+
+    def add(self, expires_at: int, name: Hashable) -> int:
+        with self._lock:
+            counts = self._until(expires_at)
+            counts[name] += 1
+            return counts[name]
+
+    def raise_to(self, expires_at: int, name: Hashable, count: int) -> None:
+        with self._lock:
+            counts = self._until(expires_at)
+            counts[name] = max(counts[name], count)
+
+    def _until(self, expires_at: int) -> Counter[Hashable]:
+        self._by_expiry = {moment: counts for moment, counts in self._by_expiry.items() if moment > self._clock()}
+        return self._by_expiry.setdefault(expires_at, Counter())

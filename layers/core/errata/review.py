@@ -1,8 +1,8 @@
 """The review queue. Approving an item puts or keeps its content in service; rejecting it does not."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from errata.corrections.records import Content
+from errata.corrections.records import Content, with_unknown_origin
 from errata.errors import NotFound
 from errata.normalise import digest
 from errata.ports import Space
@@ -36,6 +36,10 @@ class ReviewItem(Record):
 
     def listing(self) -> Listing:
         return Listing(f"{self.space}#review", in_time_order(self.created_at, self.id))
+
+    @classmethod
+    def upgraded(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        return {"content": fields["content"] and with_unknown_origin(fields["content"])}
 
     def support(self, *people: str) -> None:
         self.supporters = list(dict.fromkeys([*self.supporters, *people]))[:_SUPPORTERS_KEPT]

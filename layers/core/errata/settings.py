@@ -52,7 +52,7 @@ class Settings(BaseModel):
     docs_dir: Path | None = None
 
     admin_token: Secret = None
-    moderation: Literal["open", "review"] = "review"
+    moderation: Literal["open", "local", "review"] = "review"
     public_access: bool = False
     allowed_origins: Annotated[
         tuple[Annotated[str, AfterValidator(_origin)], ...], BeforeValidator(_comma_separated)
@@ -120,7 +120,7 @@ class Settings(BaseModel):
     @classmethod
     def _open_on_a_laptop(cls, values: dict[str, Any]) -> dict[str, Any]:
         if values.get("backend", "local") == "local" and is_loopback(values.get("host", "127.0.0.1")):
-            return {"moderation": "open", "public_access": True} | values
+            return {"moderation": "local", "public_access": True} | values
         return values
 
     @model_validator(mode="after")

@@ -1,37 +1,24 @@
-"""A source document changed: drop the cached answers that cited it, and have its corrections reviewed."""
+"""A source document changed: what was written from it no longer stands, and its corrections need review."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from errata.access.callers import DEFAULT_SPACE
-from errata.cache import entries
 from errata.cache.records import KIND as CACHE
 from errata.corrections.moderation import mark_stale
 from errata.corrections.records import KIND as CORRECTION
 from errata.corrections.records import Correction
 from errata.ports import Ports, Space
 from errata.ports.store import Delete, Key, Put
+from errata.provenance import ANY_DOCUMENT, ANY_NEW_DOCUMENT, EVERY_SPACE, SourceChange, cites
 from errata.storage.links import Link, follow, source_topic
 from errata.storage.records import Record, decode, encode, walk_partition
 from errata.storage.transactions import Transaction, transact
+from errata.sweeping import drop_if_outdated
 
-_EVERY_SPACE = "*"
 _DOCUMENTS = "documents"
-
-
-class SourceChange(Record):
-    """Stops an answer that was made before the change from being cached after it."""
-
-    topic: str
-    changed_at: float
-
-    @staticmethod
-    def key_of(space: str, topic: str) -> Key:
-        return Key(f"{space}#changed#{topic}")
-
-    def key(self) -> Key:
-        return self.key_of(self.space, self.topic)
+_PASSAGES_TOLD_APART = 200
 
 
 class Document(Record):
@@ -47,26 +34,30 @@ class Document(Record):
 @dataclass
 class Invalidated:
     cache_entries: int = 0
+    memos: int = 0
     corrections: int = 0
     finished: bool = True
 
 
 def invalidate(ports: Ports, space: str | None, source: str, seconds: float = float("inf")) -> Invalidated:
-    """In one space, or with None in all. If the time runs out, calling again goes on."""
-    give_up, topic = time.monotonic() + seconds, source_topic(source)
-    expires_at = int(ports.now() + ports.settings.cache_ttl_days * 86_400)
-    change = SourceChange(space=space or _EVERY_SPACE, topic=topic, changed_at=ports.now(), expires_at=expires_at)
-    ports.store.commit([Put(encode(change))])
-    done = Invalidated()
-    for link in follow(ports.store, topic, space):
-        if time.monotonic() > give_up:
-            done.finished = False
-            break
+    """In one space, or with None in all. It takes effect at once. A sweep that runs out of time can go on."""
+    give_up, scope = time.monotonic() + seconds, Space(space or EVERY_SPACE, ports)
+    change, done = transact(scope, lambda tx: _note_change(tx, source)), Invalidated()
+    after = change.unfinished[1] if change.unfinished and change.unfinished[0] == source else None
+    unfinished = None
+    for link in follow(ports.store, change.topic, space, after):
         home = Space(link.space, ports)
-        if link.kind == CACHE:
-            done.cache_entries += entries.remove(home, link.id, lambda entry: _cites(entry.sources, source))
-        elif link.kind == CORRECTION:
+        if link.kind == CORRECTION:
             done.corrections += _mark_correction(home, link, source)
+        elif link.kind == CACHE:
+            done.cache_entries += drop_if_outdated(home, link)
+        else:
+            done.memos += drop_if_outdated(home, link)
+        if time.monotonic() > give_up:
+            done.finished, unfinished = False, (source, link.key().sort)
+            break
+    if after or unfinished:
+        transact(scope, lambda tx: tx.put(_change_of(tx, source).model_copy(update={"unfinished": unfinished})))
     return done
 
 
@@ -74,9 +65,12 @@ def invalidate_changed_documents(ports: Ports, fingerprints: Mapping[str, str]) 
     """Compares with the stored fingerprints, so that changes made while the server was down count too."""
     documents = (decode(Document, item) for item in walk_partition(ports.store, _DOCUMENTS))
     known = {document.name: document.fingerprint for document in documents}
-    for name in known.keys() | fingerprints.keys():
-        if known.get(name) == fingerprints.get(name):
-            continue
+    changed = [name for name in known.keys() | fingerprints.keys() if known.get(name) != fingerprints.get(name)]
+    if changed:
+        invalidate(ports, None, ANY_DOCUMENT)
+    if fingerprints.keys() - known.keys():
+        invalidate(ports, None, ANY_NEW_DOCUMENT)
+    for name in changed:
         if name in known:
             invalidate(ports, None, name)
         if name in fingerprints:
@@ -86,15 +80,26 @@ def invalidate_changed_documents(ports: Ports, fingerprints: Mapping[str, str]) 
             ports.store.commit([Delete(Key(_DOCUMENTS, name))], durable=False)
 
 
-def changed_since(tx: Transaction, sources: Iterable[str], moment: float) -> bool:
-    keys = [SourceChange.key_of(space, source_topic(s)) for s in sources for space in (tx.space.name, _EVERY_SPACE)]
-    return any(change.changed_at >= moment for change in tx.get_all(SourceChange, keys))
+def _change_of(tx: Transaction, source: str) -> SourceChange:
+    new = SourceChange(space=tx.space.name, topic=source_topic(source))
+    return tx.get(SourceChange, new.key()) or new
+
+
+def _note_change(tx: Transaction, source: str) -> SourceChange:
+    change = _change_of(tx, source)
+    if "#" in source and len(change.passages) < _PASSAGES_TOLD_APART:
+        change.passages[source] = tx.space.now()
+    else:
+        change.changed_at, change.passages = tx.space.now(), {}
+    change.noted_at = tx.space.now()
+    tx.put(change)
+    return change
 
 
 def _mark_correction(space: Space, link: Link, source: str) -> bool:
     def work(tx: Transaction) -> bool:
         correction = tx.get(Correction, Correction.key_of(space.name, link.id))
-        if not (correction and correction.holds_its_wordings and _cites(correction.cited_sources, source)):
+        if not (correction and correction.holds_its_wordings and cites(correction.cited_sources, source)):
             return False
         if "stale" in correction.reviews.values():
             return False
@@ -102,8 +107,3 @@ def _mark_correction(space: Space, link: Link, source: str) -> bool:
         return True
 
     return transact(space, work)
-
-
-def _cites(cited: Iterable[str], source: str) -> bool:
-    """Naming a document covers its passages, and naming a passage covers those who cite the whole document."""
-    return any(one == source or one.startswith(f"{source}#") or source.startswith(f"{one}#") for one in cited)

@@ -2,7 +2,6 @@
 
 import hmac
 import secrets
-from collections.abc import Callable
 
 from errata.errors import NotFound
 from errata.normalise import digest
@@ -55,12 +54,10 @@ def create_key(ports: Ports, space: str, name: str, *, shared: bool = False) -> 
 
 
 def find_key(ports: Ports, secret: str) -> AppKey | None:
-    return _verified(secret, lambda key: ports.recent.get(key, lambda: Reader(ports.store).get(AppKey, key)))
-
-
-def remembered_key(ports: Ports, secret: str) -> AppKey | None:
-    """As this process last read it, with no round trip. It may have been revoked since: only `find_key` can tell."""
-    return _verified(secret, ports.recent.last)
+    sha256 = digest(secret)
+    key = AppKey.key_of(sha256[:_ID_CHARS])
+    record = ports.recent.get(key, lambda: Reader(ports.store).get(AppKey, key))
+    return record if record and hmac.compare_digest(record.sha256, sha256) else None
 
 
 def list_keys(ports: Ports, space: str | None, after: str | None, limit: int) -> Records[AppKey]:
@@ -73,9 +70,3 @@ def revoke_key(ports: Ports, key_id: str) -> None:
         raise NotFound(f"No key has the id {key_id}.")
     ports.store.commit([Delete(key), Put(encode(Revocation(space=record.space, id=key_id)))])
     ports.recent.forget(key)
-
-
-def _verified(secret: str, read: Callable[[Key], AppKey | None]) -> AppKey | None:
-    sha256 = digest(secret)
-    record = read(AppKey.key_of(sha256[:_ID_CHARS]))
-    return record if record and hmac.compare_digest(record.sha256, sha256) else None

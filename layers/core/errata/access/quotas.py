@@ -1,7 +1,6 @@
-"""The rate limit for visitors and the daily cap on model calls. Both let a call through if the counters are down."""
+"""The rate limit for visitors and the daily cap on model calls."""
 
 import ipaddress
-from collections.abc import Callable
 
 from errata.access.signing import pseudonym
 from errata.errors import RateLimited
@@ -10,34 +9,40 @@ from errata.ports.counters import Counter, CounterKey
 from errata.telemetry import degradable
 
 
-def admit_address(ports: Ports, address: str) -> Callable[[], None]:
-    """Start counting this request. The function returned waits for the count, and raises if it is over the limit."""
+def address_pseudonym(ports: Ports, address: str) -> str:
+    return pseudonym(ports, _subscriber(address))
+
+
+def admit_address(ports: Ports, address_pseudonym: str) -> None:
     limit = ports.settings.rate_limit_per_minute
     message = f"Over the limit of {limit} requests a minute from one address."
-    return _take(ports, f"address#{pseudonym(ports, _subscriber(address))}", 60, limit, message, "rate_limited")
+    _take(ports, f"address#{address_pseudonym}", 60, limit, message, "rate_limited")
 
 
 def spend_model_call(ports: Ports) -> None:
     limit = ports.settings.daily_model_calls
     message = f"Today's cap of {limit} model calls is reached; only corrections and cached answers are served."
-    _take(ports, "model-calls", 86_400, limit, message, "model_cap_reached")()
+    _take(ports, "model-calls", 86_400, limit, message, "model_cap_reached")
 
 
-def _take(ports: Ports, name: str, seconds: int, limit: int, message: str, code: str) -> Callable[[], None]:
+def _take(ports: Ports, name: str, seconds: int, limit: int, message: str, code: str) -> None:
+    """The process keeps a count of its own: a refusal then writes nothing, and the limit holds when writes fail."""
     if not limit:
-        return lambda: None
+        return
     window, elapsed = divmod(int(ports.now()), seconds)
-    increment = Counter(CounterKey("quota", f"{name}#{window}"), {"count": 1}, expires_at=(window + 2) * seconds)
-    counted = ports.start(lambda: ports.counters.add([increment]))
-
-    def wait() -> None:
-        used = 0
+    key, expires_at = CounterKey("quota", f"{name}#{window}"), (window + 2) * seconds
+    used = ports.counts.add(expires_at, key)
+    if used == 1:
+        with degradable("quota"):  # what was spent before this process began can still be read from a full disk
+            if earlier := ports.counters.get_many([key]).get(key):
+                used = earlier.values["count"] + 1
+    if used <= limit:
         with degradable("quota"):
-            used = counted.result()[0].values["count"]
-        if used > limit:
-            raise RateLimited(message, code=code, retry_after=seconds - elapsed)
-
-    return wait
+            (stored,) = ports.counters.add([Counter(key, {"count": 1}, expires_at=expires_at)])
+            used = stored.values["count"]
+    ports.counts.raise_to(expires_at, key, used)
+    if used > limit:
+        raise RateLimited(message, code=code, retry_after=seconds - elapsed)
 
 
 def _subscriber(address: str) -> str:

@@ -59,7 +59,7 @@ def explain(space: Space, question: str, scope: str | None = None) -> Explanatio
 def _exact(found: Found) -> list[JudgedCandidate]:
     if not found.match or found.match.kind != "exact":
         return []
-    wording, reason = found.match.question, "the same question once normalised"
+    wording, reason = found.match.question or "", "the same question once normalised"
     if correction := found.correction:
         return [
             _judged("correction", correction.correct_answer, Judgement(correction.id, wording, 1, 1, "serve", reason))

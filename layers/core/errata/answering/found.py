@@ -25,5 +25,10 @@ class Found:
     def related(self) -> list[tuple[Correction, Judgement]]:
         return [pair for pair in self.judged_corrections if pair[1].outcome == "related"]
 
+    @property
+    def near(self) -> list[Correction]:
+        """Those that an answer to this question rests on."""
+        return [*filter(None, [self.correction]), *(correction for correction, _ in self.related)]
+
     def only_related(self, *, without: str | None) -> Found:
         return Found(judged_corrections=[pair for pair in self.related if pair[0].id != without])

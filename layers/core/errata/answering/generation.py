@@ -11,8 +11,10 @@ from errata.answering.shapes import Ask
 from errata.conversation.messages import bypasses_memory, text_of
 from errata.conversation.prompt import build_prompt
 from errata.corrections.records import Correction
+from errata.memos.records import Reach
 from errata.ports import Space
 from errata.ports.models import ModelReply, ModelRequest, Passage
+from errata.provenance import ANY_DOCUMENT, ANY_NEW_DOCUMENT
 from errata.telemetry import degradable
 
 if TYPE_CHECKING:
@@ -27,12 +29,15 @@ class Generated:
     sources: list[str]
     memos: "Sequence[Scored]" = ()
     interrupted: bool = False  # the model still wanted a memo when its rounds ran out
+    uncited: Sequence[str] = ()  # stands for the documents that could yet change the answer
 
 
-def generate(space: Space, ask: Ask, question: str | None, related: Sequence[Correction], deadline: float) -> Generated:
+def generate(
+    space: Space, ask: Ask, reach: Reach, question: str | None, related: Sequence[Correction], deadline: float
+) -> Generated:
     from errata.memos.dialogue import INSTRUCTION, Dialogue  # a hit needs none of it
 
-    settings, dialogue = space.settings, Dialogue(space, partial(call_model, space))
+    settings, dialogue = space.settings, Dialogue(space, reach, partial(call_model, space))
     passages = _retrieve(space, question or _recent_user_text(ask))
     turns = without_answer_ids(ask.messages)
     has_memos = settings.memos_enabled and space.ports.model.generates
@@ -44,13 +49,14 @@ def generate(space: Space, ask: Ask, question: str | None, related: Sequence[Cor
         turns,
         system_prompt=settings.system_prompt,
         passages=passages,
-        related=[(correction.original_question, correction.correct_answer) for correction in related],
+        related=[(correction.public_wording(), correction.correct_answer) for correction in related],
         instructions=[INSTRUCTION] if rounds and settings.memo_recall == "tag" else [],
     )
     request = ModelRequest(messages, deadline, ask.model, ask.parameters, passages)
     reply = dialogue.run(request, rounds, ask.messages) if space.ports.model.generates else call_model(space, request)
     sources = [passage.source for passage in passages] if reply.sources is None else reply.sources
-    return Generated(reply, list(dict.fromkeys(sources)), dialogue.shown, dialogue.interrupted)
+    uncited = [ANY_NEW_DOCUMENT if sources else ANY_DOCUMENT] if settings.docs_dir else []
+    return Generated(reply, list(dict.fromkeys(sources)), dialogue.shown, dialogue.interrupted, uncited)
 
 
 def call_model(space: Space, request: ModelRequest) -> ModelReply:

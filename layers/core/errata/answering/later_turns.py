@@ -28,7 +28,6 @@ def standing_alone(space: Space, ask: Ask, question: str, deadline: float | None
 
 
 def _restated(space: Space, ask: Ask, deadline: float) -> ModelReply | None:
-    ask.admit()
     now = time.monotonic()
     parameters = {"max_tokens": _REWRITE_TOKENS}  # and no temperature, which reasoning models refuse
     request = ModelRequest(

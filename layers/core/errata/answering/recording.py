@@ -4,20 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import TYPE_CHECKING
 
 from errata import limits
+from errata.access.callers import ADMIN
 from errata.answering.history import earlier_answer_ids, prompt_of
 from errata.answering.memory import Found
 from errata.answering.records import AnswerRecord
-from errata.answering.shapes import Answer, Answered, Ask, Related
+from errata.answering.shapes import Answer, Answered, Ask, Match, Related
 from errata.cache.records import KIND as CACHE
-from errata.cache.records import LatestAnswer, WaitingEntry, ballot_of, entry_id_of
+from errata.cache.records import LatestAnswer, WaitingEntry, entry_id_of
 from errata.conversation.messages import has_earlier_turns
 from errata.corrections.records import KIND as CORRECTION
 from errata.corrections.records import Correction
+from errata.memos.records import Reach
 from errata.ports import Space
 from errata.ports.counters import Counter
+from errata.provenance import Provenance, text_id
 from errata.stats import counting
 from errata.storage.records import new_token
 from errata.storage.transactions import Transaction, transact
@@ -35,10 +39,31 @@ class Exchange:
     ask: Ask
     question: str | None
     scope: str
+    reach: Reach
+    asked_at: float  # before memory was read
     found: Found = field(default_factory=Found)
-    asked_at: float = 0.0  # when the model was called
     generated: Generated | None = None
-    drew_on: Sequence[Correction] = ()
+    near: Sequence[Correction] = ()
+
+    @property
+    def shared(self) -> bool:
+        """Where an answer came from decides who may see it."""
+        if not (generated := self.generated):
+            return self.found.match is not None
+        alone = self.question is not None and not has_earlier_turns(self.ask.messages)
+        return self.ask.shared and self.ask.use_cache and alone and all(memo.shared for memo, _ in generated.memos)
+
+    def provenance(self) -> Provenance:
+        if not (generated := self.generated):
+            return self.found.entry.made_from if self.found.entry else Provenance()
+        made_from = Provenance(
+            made_at=self.asked_at,
+            texts=[text_id(generated.reply.text)],
+            corrections={correction.id: text_id(correction.correct_answer) for correction in self.near},
+            memos={memo.id: memo.edition for memo, _ in generated.memos},
+            sources=[source[: limits.SOURCE_CHARS] for source in (*generated.sources, *generated.uncited)],
+        )
+        return reduce(Provenance.including, (memo.made_from for memo, _ in generated.memos), made_from)
 
 
 def finish(space: Space, exchange: Exchange, people: Mapping[str, int] | None, *, durable: bool = True) -> Answered:
@@ -59,10 +84,13 @@ def finish(space: Space, exchange: Exchange, people: Mapping[str, int] | None, *
 
 def _answer(space: Space, exchange: Exchange) -> Answer:
     found = exchange.found
-    answer = Answer(answer=None, source="none", answer_id=new_token(), question=exchange.question, match=found.match)
+    answer = Answer(
+        answer=None, source="none", answer_id=new_token(), question=exchange.question, shared=exchange.shared
+    )
+    answer.match = found.match and found.match.model_copy(update={"question": _shown_wording(exchange, found.match)})
     answer.related = [
         Related(
-            correction_id=c.id, question=c.original_question, answer=c.correct_answer, confidence=round(j.confidence, 4)
+            correction_id=c.id, question=c.public_wording(), answer=c.correct_answer, confidence=round(j.confidence, 4)
         )
         for c, j in found.related
     ]
@@ -82,6 +110,14 @@ def _answer(space: Space, exchange: Exchange) -> Answer:
     return answer
 
 
+def _shown_wording(exchange: Exchange, match: Match) -> str | None:
+    """What one asker typed reaches no other."""
+    correction = exchange.found.correction
+    if match.kind == "exact" and not (correction and correction.is_public(match.question or "")):
+        return exchange.question
+    return correction.public_wording(match.question) if correction else None
+
+
 def _cacheable(space: Space, exchange: Exchange) -> bool:
     if not (exchange.generated and exchange.question and space.settings.cache_enabled and exchange.ask.may_cache):
         return False
@@ -89,7 +125,8 @@ def _cacheable(space: Space, exchange: Exchange) -> bool:
 
     return (
         _is_whole(exchange.generated)
-        and not has_earlier_turns(exchange.ask.messages)
+        and exchange.shared
+        and exchange.provenance().can_be_kept
         and why_not_cacheable(exchange.question, exchange.generated.reply.text) is None
     )
 
@@ -101,7 +138,7 @@ def _is_whole(generated: Generated) -> bool:
 
 
 def _write(tx: Transaction, exchange: Exchange, answer: Answer, cacheable: bool) -> None:
-    space, correction, match = tx.space, exchange.found.correction, answer.match
+    space, correction, match = tx.space, exchange.found.correction, exchange.found.match
     generated, messages = exchange.generated, exchange.ask.messages
     record = AnswerRecord(
         space=space.name,
@@ -110,11 +147,19 @@ def _write(tx: Transaction, exchange: Exchange, answer: Answer, cacheable: bool)
         created_at=space.now(),
         expires_at=space.in_days(space.settings.answer_ttl_days),
         question=exchange.question,
-        answer=answer.answer and answer.answer[: limits.ANSWER_CHARS],
+        answer=generated.reply.text[: limits.ANSWER_CHARS] if generated else None,
+        text_id=text_id(answer.answer or ""),
+        correction_version=correction.version if correction else None,
+        first_answer_id=exchange.found.entry.answer_id if exchange.found.entry else None,
+        made_from=exchange.provenance(),
+        shared=answer.shared,
+        person=exchange.reach.person,
+        memo_scope=exchange.reach.scope,
+        by_reviewer=exchange.ask.asker == ADMIN.id,
         sources=[source[: limits.SOURCE_CHARS] for source in answer.sources[: limits.SOURCES]],
         correction_id=answer.correction_id,
         cache_entry_id=answer.cache_entry_id,
-        ballot=correction.ballot if correction else ballot_of(answer.answer or ""),
+        ballot=correction.ballot if correction else text_id(answer.answer or ""),
         cacheable=cacheable or answer.source == "cache",
         match_kind=match.kind if match else None,
         matched_question=match.question if match else None,
@@ -127,7 +172,7 @@ def _write(tx: Transaction, exchange: Exchange, answer: Answer, cacheable: bool)
     if answer.source != "model" or not (entry_id := answer.cache_entry_id):
         return
     tx.put(LatestAnswer(space=space.name, id=entry_id, answer_id=record.id, expires_at=record.expires_at))
-    if cacheable and _tie_to_memos(tx, entry_id, generated):
+    if cacheable:
         waiting = WaitingEntry(
             space=space.name,
             id=entry_id,
@@ -136,20 +181,13 @@ def _write(tx: Transaction, exchange: Exchange, answer: Answer, cacheable: bool)
             answer=record.answer or "",
             answer_id=record.id,
             sources=record.sources,
-            drew_on={shown.id: ballot_of(shown.correct_answer) for shown in exchange.drew_on},
+            made_from=record.made_from,
+            memo_scope=record.memo_scope,
             created_at=exchange.asked_at,
             expires_at=space.in_days(space.settings.cache_ttl_days),
         )
         tx.put(waiting)
         tx.schedule(CACHE, entry_id)
-
-
-def _tie_to_memos(tx: Transaction, entry_id: str, generated: Generated | None) -> bool:
-    if not (generated and generated.memos):
-        return True
-    from errata.memos.cached import tie_answer  # a hit needs none of it
-
-    return tie_answer(tx, entry_id, [recalled.memo for recalled in generated.memos])
 
 
 def _increments(space: Space, found: Found, answer: Answer, people: Mapping[str, int], degraded: bool) -> list[Counter]:

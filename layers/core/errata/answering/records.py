@@ -1,11 +1,14 @@
 """What was really said, kept behind an `answer_id` for votes and corrections."""
 
-from typing import Literal
+from collections.abc import Iterator
+from typing import Any, Literal
 
 from errata.cache.records import CacheEntry, LatestAnswer, WaitingEntry
+from errata.corrections.records import Correction, Version
 from errata.errors import Invalid, NotFound
 from errata.ports import Space
 from errata.ports.store import Key
+from errata.provenance import Provenance, text_id
 from errata.storage.records import Reader, Record
 
 Source = Literal["correction", "cache", "model", "none"]
@@ -17,7 +20,10 @@ class AnswerRecord(Record):
     source: Source
     created_at: float
     question: str | None = None  # standing alone; None when the request skipped memory
-    answer: str | None = None
+    answer: str | None = None  # a hit stores none, only the next three fields; `get_answer` fills it in
+    text_id: str = ""
+    correction_version: int | None = None
+    first_answer_id: str | None = None  # of the answer that was cached
     sources: list[str] = []
     correction_id: str | None = None
     cache_entry_id: str | None = None
@@ -29,6 +35,11 @@ class AnswerRecord(Record):
     prompt: str | None = None  # the user's last turns, for the memo of a model's answer that has no `question`
     earlier_answer_ids: list[str] = []
     whole: bool = True  # False if the model was cut off, or had nothing to say
+    made_from: Provenance = Provenance()
+    shared: bool = False
+    person: str | None = None
+    memo_scope: str = ""
+    by_reviewer: bool = False
 
     @staticmethod
     def key_of(space: str, answer_id: str) -> Key:
@@ -42,6 +53,11 @@ class AnswerRecord(Record):
         """What votes on this answer are counted under."""
         return self.correction_id or self.cache_entry_id or self.id
 
+    @classmethod
+    def upgraded(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        texts = [text_id(fields["answer"] or "")]
+        return {"made_from": Provenance(made_at=fields["created_at"], texts=texts, sources=fields["sources"])}
+
     def standalone_question(self) -> str:
         if self.question is None:
             raise Invalid(
@@ -51,10 +67,27 @@ class AnswerRecord(Record):
 
 
 def get_answer(space: Space, answer_id: str) -> AnswerRecord:
-    if answer := Reader(space.ports.store).get(AnswerRecord, AnswerRecord.key_of(space.name, answer_id)):
+    reader = Reader(space.ports.store)
+    if answer := reader.get(AnswerRecord, AnswerRecord.key_of(space.name, answer_id)):
+        if answer.answer is None:
+            answer.answer = next((text for text in _served(reader, answer) if text_id(text) == answer.text_id), None)
         return answer
     days = space.settings.answer_ttl_days
     raise NotFound(f"answer_id: no answer has the id {answer_id}; answers are kept for {days:g} days.")
+
+
+def _served(reader: Reader, hit: AnswerRecord) -> Iterator[str]:
+    """Where a hit's text may still be."""
+    if hit.correction_id:
+        if correction := reader.get(Correction, Correction.key_of(hit.space, hit.correction_id)):
+            yield correction.correct_answer
+        if version := reader.get(Version, Version.key_of(hit.space, hit.correction_id, hit.correction_version or 0)):
+            yield version.correct_answer
+    elif hit.first_answer_id:
+        if entry := reader.get(CacheEntry, CacheEntry.key_of(hit.space, hit.target_id)):
+            yield entry.answer
+        if first := reader.get(AnswerRecord, AnswerRecord.key_of(hit.space, hit.first_answer_id)):
+            yield first.answer or ""
 
 
 def answer_of_entry(space: Space, entry_id: str) -> AnswerRecord:
@@ -75,6 +108,9 @@ def answer_of_entry(space: Space, entry_id: str) -> AnswerRecord:
             cache_entry_id=entry.id,
             ballot=entry.ballot,
             cacheable=True,
+            made_from=entry.made_from,
+            shared=entry.shared and bool(entry.memo_scope),
+            memo_scope=entry.memo_scope,
         )
     if latest := reader.get(LatestAnswer, keys[2]):
         return get_answer(space, latest.answer_id)

@@ -32,9 +32,10 @@ def search(space: Space, question: str, scope: str | None, entry: CacheEntry | N
 def _best(space: Space, question: str, scope: str | None, entry: CacheEntry | None, vector: Vector | None) -> Found:
     if entry or not scope or vector is None:
         found = _correction_by_meaning(space, question, vector)
-        # After a flag the question goes to the model, not to a neighbour that may say the same.
-        if entry and not entry.flagged and not found.correction:
-            found.entry, found.match = entry, Match(kind="exact", confidence=1.0, question=entry.question)
+        # When its own entry no longer stands, the question goes to the model, not to a neighbour that may say the same.
+        with degradable("store"):
+            if entry and not found.correction and cache.is_servable(space, entry, found.near):
+                found.entry, found.match = entry, Match(kind="exact", confidence=1.0, question=entry.question)
         return found
 
     # The two searches overlap, but the cache's counts only once no correction is served.
@@ -42,7 +43,7 @@ def _best(space: Space, question: str, scope: str | None, entry: CacheEntry | No
         found = _correction_by_meaning(space, question, vector)
         if not found.correction:
             with degradable("search"):
-                found.judged_entries = cache.by_meaning(space, scope, question, vector, reached())
+                found.judged_entries = cache.by_meaning(space, question, reached(), found.near)
     for entry, judgement in found.judged_entries:
         if judgement.outcome == "serve":
             found.entry, found.match = entry, _semantic(judgement)

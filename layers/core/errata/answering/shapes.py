@@ -1,6 +1,6 @@
 """A request for an answer, and the answer."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,8 @@ from errata.memos.shapes import RecalledMemo
 from errata.ports.models import Message, ModelReply
 from errata.storage.records import Model
 
+_PUBLIC_WORDING = "Null when the stored wording is what another asker typed, and no reviewer has given a public one."
+
 
 @dataclass(frozen=True)
 class Ask:
@@ -20,8 +22,8 @@ class Ask:
     scope: str | None = None  # an app's own name for what else shapes its answers
     model: str | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
-    # Raises if the caller is over its rate limit, or its key is revoked. The first read comes before it, to overlap.
-    admit: Callable[[], None] = lambda: None
+    person: str | None = None
+    shared: bool = True  # whether the caller lets the answer reach others
     instead_of: str | None = None  # the id of an answer that did not help: the model answers, and is not cached
     counted: bool = True
 
@@ -41,12 +43,12 @@ class Asked:
 class Match(Model):
     kind: MatchKind
     confidence: float
-    question: str
+    question: str | None = Field(description=_PUBLIC_WORDING)
 
 
 class Related(Model):
     correction_id: str
-    question: str
+    question: str | None = Field(description=_PUBLIC_WORDING)
     answer: str
     confidence: float
 
@@ -63,6 +65,7 @@ class Answer(Model):
     related: list[Related] = []
     sources: list[str] = []
     memos: list[RecalledMemo] = Field(default=[], description="The memos that the model was shown.")
+    shared: bool = Field(default=False, description="Whether the answer may reach other askers.")
     degraded: list[str] = []
     finish_reason: str | None = Field(
         default=None, description='For a model\'s answer; "length" means that it was cut off.'

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from errata.cache.records import KIND, CacheEntry, WaitingEntry
+from errata.currency import retire_text_and_sweep
 from errata.errors import NotFound
 from errata.ports import Space
 from errata.storage.pages import Records, listed
@@ -42,3 +43,18 @@ def remove(space: Space, entry_id: str, when: Callable[[CacheEntry], bool] = lam
         return bool(doomed)
 
     return transact(space, work)
+
+
+def delete(space: Space, entry_id: str) -> None:
+    """The admin's word against an answer: its text is not cached or recalled again."""
+
+    def work(tx: Transaction) -> None:
+        keys = [CacheEntry.key_of(space.name, entry_id), WaitingEntry.key_of(space.name, entry_id)]
+        if not (found := tx.get_all(CacheEntry, keys)):
+            raise NotFound(f"No cached answer has the id {entry_id}.")
+        retire_text_and_sweep(tx, found[0].ballot)
+        for key in keys:
+            tx.delete(key)
+        tx.schedule(KIND, entry_id)
+
+    transact(space, work)

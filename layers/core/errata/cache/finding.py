@@ -1,11 +1,19 @@
 """Finds the cached answer for a question by meaning."""
 
+from collections.abc import Sequence
+from itertools import islice
+
+from errata import limits
 from errata.cache.records import KIND, CacheEntry
+from errata.corrections.records import Correction
+from errata.currency import predates, stands
+from errata.eligibility.echoes import repeats_what_only_one_said
 from errata.matching.decision import Candidate, Judgement
 from errata.neighbours import cosines_by_wording, nearest_records
 from errata.ports import Space
 from errata.ports.index import Shelf
 from errata.ports.models import Vector
+from errata.storage.records import Reader
 
 Reached = list[tuple[CacheEntry, dict[str, float]]]
 _JUDGED = 3
@@ -24,12 +32,24 @@ def within_reach(space: Space, scope: str, vector: Vector) -> Reached:
     return found
 
 
+def is_servable(space: Space, entry: CacheEntry, near: Sequence[Correction]) -> bool:
+    """`near` are the corrections near the question."""
+    if entry.held or entry.flagged or predates(entry.made_from, near):
+        return False
+    return stands(Reader(space.ports.store), space.name, entry.made_from)
+
+
+def _may_answer_other_words(entry: CacheEntry, question: str) -> bool:
+    reported_too_often = len(entry.counter_examples) >= limits.COUNTER_EXAMPLES
+    return not (reported_too_often or repeats_what_only_one_said(entry.question, entry.answer, question))
+
+
 def by_meaning(
-    space: Space, scope: str, question: str, vector: Vector, reached: Reached | None = None
+    space: Space, question: str, reached: Reached, corrections: Sequence[Correction]
 ) -> list[tuple[CacheEntry, Judgement]]:
-    """`reached` is for a caller that already has what `within_reach` gives."""
-    reached = within_reach(space, scope, vector) if reached is None else reached
-    near = [(entry, cosines) for entry, cosines in reached if not entry.flagged][:_JUDGED]
+    """Judges those of `reached` that this asker may be given."""
+    fitting = (pair for pair in reached if _may_answer_other_words(pair[0], question))
+    near = list(islice((pair for pair in fitting if is_servable(space, pair[0], corrections)), _JUDGED))
     if not near:
         return []
     # A model words its answer anew each time, so two entries that both fit are not rivals: none is given its text.

@@ -1,7 +1,10 @@
 """What is stored for a cached answer. All of one question's records in one scope share a partition."""
 
+from typing import Any
+
 from errata.normalise import digest, normalise
 from errata.ports.store import Key, Listing
+from errata.provenance import Provenance, text_id
 from errata.storage.records import Record, in_time_order
 
 KIND = "cache"
@@ -9,11 +12,6 @@ KIND = "cache"
 
 def entry_id_of(space: str, scope: str, question: str) -> str:
     return digest(space, scope, normalise(question))
-
-
-def ballot_of(answer: str) -> str:
-    """Votes belong to an answer's text, so they count before it is stored and outlast it."""
-    return digest(*answer.split())[:32]
 
 
 def _key(space: str, entry_id: str, sort: str) -> Key:
@@ -27,7 +25,9 @@ class CacheEntry(Record):
     answer: str
     answer_id: str
     sources: list[str] = []
-    drew_on: dict[str, str] = {}  # the related corrections that the model was shown: their answers' ballots, by id
+    made_from: Provenance = Provenance()
+    memo_scope: str = ""
+    held: bool = False  # stored by format 1, which did not record whom an answer was for
     created_at: float
     feedback_score: int = 0
     flagged: bool = False
@@ -45,7 +45,22 @@ class CacheEntry(Record):
 
     @property
     def ballot(self) -> str:
-        return ballot_of(self.answer)
+        """Votes belong to an answer's text, so they count before it is stored and outlast it."""
+        return text_id(self.answer)
+
+    @property
+    def shared(self) -> bool:
+        return not self.held
+
+    @classmethod
+    def upgraded(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        made_from = Provenance(
+            made_at=fields["created_at"],
+            texts=[text_id(fields["answer"])],
+            corrections=fields["drew_on"],
+            sources=fields["sources"],
+        )
+        return {"made_from": made_from, "held": True}
 
 
 class WaitingEntry(CacheEntry):

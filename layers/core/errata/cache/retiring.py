@@ -2,26 +2,21 @@
 
 from errata.cache.entries import remove
 from errata.cache.records import KIND, CacheEntry
-from errata.cache.storing import drew_on_a_changed_correction
 from errata.corrections.finding import as_candidate
 from errata.corrections.records import Correction
 from errata.neighbours import cosines_by_wording, nearest_records
 from errata.normalise import question_id, same_answer
 from errata.ports import Space
 from errata.ports.index import Shelf
-from errata.storage.links import correction_topic, follow, question_topic
-from errata.storage.records import Reader
+from errata.storage.links import follow, question_topic
 
 _NEAR = 0.5
 _PARAPHRASES = 30
 
 
-def retire_by_hash(space: Space, correction_id: str, live: Correction | None) -> None:
+def retire_by_hash(space: Space, live: Correction) -> None:
     store = space.ports.store
-    for link in follow(store, correction_topic(correction_id), space.name):
-        if link.kind == KIND:
-            remove(space, link.id, lambda entry: drew_on_a_changed_correction(Reader(store), entry))
-    for wording in live.wordings if live else []:
+    for wording in live.wordings:
         for link in follow(store, question_topic(question_id(wording)), space.name):
             if link.kind == KIND:
                 remove(space, link.id)

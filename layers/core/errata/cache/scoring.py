@@ -3,6 +3,7 @@
 from errata import limits
 from errata.cache.records import KIND, CacheEntry, Suppression, WaitingEntry
 from errata.corrections.records import distinct_questions
+from errata.currency import retire_text_and_sweep
 from errata.storage.transactions import Transaction
 from errata.votes.records import Tally
 
@@ -12,6 +13,8 @@ def apply_tally(tx: Transaction, tally: Tally, *, voted_down: bool, cacheable: b
     space, settings = tx.space, tx.space.settings
     entry = tx.get(CacheEntry, CacheEntry.key_of(space.name, tally.target_id))
     stored = entry is not None and entry.ballot == tally.ballot
+    if voted_down and tally.score <= settings.flag_threshold:
+        retire_text_and_sweep(tx, tally.ballot)
     if stored or cacheable:
         tally.flagged = tally.flagged or tally.score <= settings.flag_threshold
     if entry and stored:
@@ -34,11 +37,6 @@ def apply_tally(tx: Transaction, tally: Tally, *, voted_down: bool, cacheable: b
 def block_pairing(tx: Transaction, entry_id: str, question: str) -> None:
     """This question no longer gets this entry. It needs no review: the worst outcome is a model call."""
     entry = tx.get(CacheEntry, CacheEntry.key_of(tx.space.name, entry_id))
-    if not entry:
-        return
-    entry.counter_examples = distinct_questions([*entry.counter_examples, question], without=[entry.question])
-    if len(entry.counter_examples) > limits.COUNTER_EXAMPLES:
-        tx.delete(entry.key())
-        tx.schedule(KIND, entry.id)
-    else:
+    if entry and len(entry.counter_examples) < limits.COUNTER_EXAMPLES:
+        entry.counter_examples = distinct_questions([*entry.counter_examples, question], without=[entry.question])
         tx.put(entry)

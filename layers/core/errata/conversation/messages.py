@@ -9,6 +9,10 @@ from errata.ports.models import Message
 
 INSTRUCTION_ROLES = ("system", "developer")
 
+SAMPLING = frozenset(
+    {"temperature", "top_p", "top_k", "min_p", "seed", "stop", "max_tokens", "max_completion_tokens"}
+    | {"frequency_penalty", "presence_penalty", "repetition_penalty", "reasoning_effort"}
+)
 # A stored text cannot satisfy a request that gives any of these.
 _NEEDS_THE_MODEL = ("tools", "functions", "audio", "logprobs", "top_logprobs", "prediction")
 _CONSTRAINS_THE_OUTPUT = ("grammar", "json_schema", "structured_outputs", "format")
@@ -17,6 +21,12 @@ _LEAVES_THE_ANSWER_ALONE = frozenset(
     {"model", "messages", "stream", "stream_options", "user", "safety_identifier", "metadata", "store", "cache"}
     | {"service_tier", "prompt_cache_key", "prompt_cache_retention", "keep_alive", "cache_prompt"}
     | {"n", "response_format", "modalities", "tool_choice", "function_call", "parallel_tool_calls"}
+    | set(_NEEDS_THE_MODEL)
+)
+_NAMES_NOBODY = (
+    SAMPLING
+    | {"n", "response_format", "modalities", "logit_bias", "verbosity", "store", "service_tier", "keep_alive"}
+    | {"tool_choice", "function_call", "parallel_tool_calls", "prompt_cache_retention", "cache_prompt"}
     | set(_NEEDS_THE_MODEL)
 )
 
@@ -92,3 +102,10 @@ def _is_plain(message: Message) -> bool:
 
 def _is_text(part: Any) -> bool:
     return isinstance(part, Mapping) and part.get("type") == "text" and isinstance(part.get("text"), str)
+
+
+def may_identify_the_asker(messages: Sequence[Message], parameters: Mapping[str, Any]) -> bool:
+    """Whether the upstream is told more than the question and how to answer it. Any unknown field may name a person."""
+    told = (name for name, value in parameters.items() if value not in (None, "", {}))
+    fields = (name for message in messages for name, value in message.items() if value is not None)
+    return not (_NAMES_NOBODY.issuperset(told) and {"role", "content"}.issuperset(fields))

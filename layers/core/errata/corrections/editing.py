@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from errata.access.callers import ADMIN
-from errata.corrections.records import KIND, Content, Correction, Status, Version, get_correction
-from errata.corrections.versions import close_review, count_coverage, save_version
+from errata.corrections.records import KIND, Content, Correction, Status, Version, distinct_questions, get_correction
+from errata.corrections.versions import close_review, count_coverage, retire_copies, save_version, with_public_question
 from errata.errors import Conflict, Invalid, NotFound
 from errata.normalise import question_id
 from errata.ports import Space
@@ -17,7 +17,13 @@ from errata.telemetry import degradable
 
 
 def edit(
-    space: Space, correction_id: str, changes: Mapping[str, Any], *, version: int | None = None, renew: bool = False
+    space: Space,
+    correction_id: str,
+    changes: Mapping[str, Any],
+    *,
+    version: int | None = None,
+    renew: bool = False,
+    public_question: str | None = None,
 ) -> Correction:
     """Replace the given fields. With `version`, only if nobody has changed the correction since."""
 
@@ -25,8 +31,8 @@ def edit(
         current = get_correction(tx, space.name, correction_id)
         if version is not None and version != current.version:
             raise Conflict(f"version: the correction is now at version {current.version}, not {version}.")
-        content = Content.model_validate({**dict(current.content()), **changes})
-        if question_id(content.original_question) != current.id:
+        content = with_public_question(Content.model_validate({**dict(current.content()), **changes}), public_question)
+        if question_id(content.original_question) != question_id(current.original_question):
             raise Invalid("original_question: it gives the id, so only its spelling can change; add a variant instead.")
         # An admin who writes a new answer has reviewed it.
         status: Status = "live" if content.correct_answer != current.correct_answer else current.status
@@ -47,6 +53,10 @@ def revert(space: Space, correction_id: str, version: int | None) -> Correction:
         old = tx.get(Version, Version.key_of(space.name, correction_id, wanted))
         if not old or wanted > current.version:
             raise NotFound(f"version: the correction has no {'earlier version' if version is None else version}.")
+        # Going back to an old answer publishes no wording, and hides none.
+        old.private_wordings = current.private_wordings + distinct_questions(
+            old.private_wordings, without=current.wordings
+        )
         return save_version(tx, current, old, ADMIN.id, counter_examples=old.counter_examples)
 
     return transact(space, work)
@@ -59,6 +69,8 @@ def delete(space: Space, correction_id: str) -> None:
         current = get_correction(tx, space.name, correction_id)
         for item_id in list(current.reviews):
             close_review(tx, current, item_id)
+        if current.status == "live":
+            retire_copies(tx, current)
         tx.delete(current.key())
         tx.schedule(KIND, correction_id)
         count_coverage(tx, current, -1)

@@ -23,13 +23,16 @@ def hash_keys(space: Space, wording_id: str) -> list[Key]:
     return [Correction.key_of(space.name, wording_id), Pointer.key_of(space.name, wording_id)]
 
 
-def by_hash(space: Space, reader: Reader, wording_id: str) -> tuple[Correction, str] | None:
-    """The correction, and its wording that has this hash."""
-    reader.load(hash_keys(space, wording_id))
-    pointer = reader.get(Pointer, Pointer.key_of(space.name, wording_id))
-    correction = pointer and reader.get(Correction, Correction.key_of(space.name, pointer.correction_id))
-    if correction and correction.status == "live" and (wording := correction.wording_with_id(wording_id)):
-        return correction, wording
+def by_hash(
+    space: Space, reader: Reader, wording_id: str, stored_under: str | None = None
+) -> tuple[Correction, str] | None:
+    """The correction, and its wording that has this hash. `stored_under` is the hash that format 1 gave it."""
+    ids = list(dict.fromkeys([wording_id, stored_under or wording_id]))
+    reader.load([key for id in ids for key in hash_keys(space, id)])
+    for pointer in reader.get_all(Pointer, [Pointer.key_of(space.name, id) for id in ids]):
+        correction = reader.get(Correction, Correction.key_of(space.name, pointer.correction_id))
+        if correction and correction.status == "live" and (wording := correction.wording_with_id(wording_id)):
+            return correction, wording
     return None
 
 

@@ -45,8 +45,8 @@ def decide(space: Space, correction_id: str, item_id: str | None, *, approve: bo
 
     def work(tx: Transaction) -> Correction:
         current = get_correction(tx, space.name, correction_id)
-        keys = [ReviewItem.key_of(space.name, id) for id in current.reviews if item_id in (None, id)]
-        items = tx.unwatched().get_all(ReviewItem, keys)
+        keys = [ReviewItem.key_of(space.name, id) for id in ([item_id] if item_id else current.reviews)]
+        items = [item for item in tx.unwatched().get_all(ReviewItem, keys) if item.target_id == current.id]
         if item := min(items, key=lambda item: item.kind != "correction", default=None):
             return _settle(tx, current, item, approve)
         if item_id:
@@ -56,36 +56,38 @@ def decide(space: Space, correction_id: str, item_id: str | None, *, approve: bo
     return transact(space, work)
 
 
-def decide_item(space: Space, item_id: str, *, approve: bool) -> None:
+def decide_item(space: Space, item_id: str, *, approve: bool, public_question: str | None = None) -> None:
     """Also for an item that has outlived its correction: a proposed answer can still go live."""
 
     def work(tx: Transaction) -> None:
         item = get_item(tx, space, item_id)
         current = tx.get(Correction, Correction.key_of(space.name, item.target_id))
-        if current and item.id in current.reviews:
-            _settle(tx, current, item, approve)
+        if current and (item.id in current.reviews or item.kind not in ("disputed", "stale")):
+            _settle(tx, current, item, approve, public_question)
             return
         tx.delete(item.key())
         if approve and not item.content:
             raise NotFound("The correction that this item is about has expired; reject the item to clear it.")
         if approve and item.content:
-            publish(tx, current, item.content, item.supporters[0])
+            publish(tx, current, item.content, item.supporters[0], public_question)
 
     transact(space, work)
 
 
-def _settle(tx: Transaction, current: Correction, item: ReviewItem, approve: bool) -> Correction:
+def _settle(
+    tx: Transaction, current: Correction, item: ReviewItem, approve: bool, public_question: str | None = None
+) -> Correction:
     close_review(tx, current, item.id)
     tx.put(current)
-    return _approve(tx, current, item) if approve else _reject(tx, current, item)
+    return _approve(tx, current, item, public_question) if approve else _reject(tx, current, item)
 
 
-def _approve(tx: Transaction, current: Correction, item: ReviewItem) -> Correction:
+def _approve(tx: Transaction, current: Correction, item: ReviewItem, public_question: str | None) -> Correction:
     author = next(iter(item.supporters), ADMIN.id)
     if item.content:
-        return publish(tx, current, item.content, author)
+        return publish(tx, current, item.content, author, public_question)
     if item.kind == "variant" or item.kind == "counter_example":
-        return learn(tx, current, item.kind, item.text or "", author)
+        return learn(tx, current, item.kind, item.text or "", author, public_question)
     if item.kind == "disputed":
         return _reinstate(tx, current)
     return current

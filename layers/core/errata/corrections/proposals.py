@@ -3,11 +3,18 @@
 from typing import Literal, NamedTuple
 
 from errata import limits
-from errata.access.callers import Caller
-from errata.corrections.records import Content, Correction, get_correction
-from errata.corrections.versions import check_wordings_are_free, close_review, merged, save_version, tidied
-from errata.errors import Conflict, Forbidden, NotFound
-from errata.normalise import normalise, question_id, same_answer
+from errata.access.callers import ADMIN, Caller
+from errata.corrections.records import Content, Correction, get_correction, locate
+from errata.corrections.versions import (
+    check_wordings_are_free,
+    close_review,
+    merged,
+    save_version,
+    tidied,
+    with_public_question,
+)
+from errata.errors import Forbidden, NotFound
+from errata.normalise import normalise, same_answer
 from errata.ports import Space
 from errata.review import ReviewItem, ReviewKind
 from errata.stats.counting import count_feedback
@@ -21,28 +28,38 @@ class Submitted(NamedTuple):
     status: Literal["live", "pending"]
 
 
-def submit(space: Space, caller: Caller, offered: Content) -> Submitted:
+def submit(space: Space, caller: Caller, offered: Content, public_question: str | None = None) -> Submitted:
     if not space.settings.corrections_enabled:
         raise Forbidden("Corrections are turned off (ERRATA_CORRECTIONS_ENABLED).", code="disabled")
-    correction_id = question_id(offered.original_question)
+    if public_question and not caller.reviews:
+        raise Forbidden("public_question: only a reviewer may publish a wording.")
 
     def work(tx: Transaction) -> Submitted:
-        current = tx.get(Correction, Correction.key_of(space.name, correction_id))
+        correction_id, current = locate(tx, space.name, offered.original_question)
         content = merged(current, offered)
-        if not caller.needs_review(space.settings):
-            publish(tx, current, offered, caller.id)
+        if not (caller.needs_review(space.settings) or _overrules_a_reviewer(tx, caller, current)):
+            publish(tx, current, offered, caller.id, public_question)
         elif not (current and current.status == "live" and current.content() == content):
-            check_wordings_are_free(tx.unwatched(), space.name, content)
-            _propose(tx, current, tidied(offered), caller.id)
+            check_wordings_are_free(tx.unwatched(), space.name, correction_id, content)
+            _propose(tx, correction_id, current, tidied(offered), caller.id)
             return Submitted(correction_id, "pending")
         return Submitted(correction_id, "live")
 
     return transact(space, work)
 
 
-def publish(tx: Transaction, current: Correction | None, offered: Content, author: str) -> Correction:
+def _overrules_a_reviewer(tx: Transaction, caller: Caller, current: Correction | None) -> bool:
+    """The local page needs no token, so it may answer a question first but not undo what the admin decided."""
+    if not current or caller.reviews or tx.space.settings.moderation == "open":
+        return False
+    return current.status in ("rejected", "flagged") or ADMIN.id in (current.corrected_by, current.answered_by)
+
+
+def publish(
+    tx: Transaction, current: Correction | None, offered: Content, author: str, public_question: str | None = None
+) -> Correction:
     """Put an answer in service, and close the proposals that it fulfils."""
-    saved = save_version(tx, current, merged(current, offered), author)
+    saved = save_version(tx, current, with_public_question(merged(current, offered), public_question), author)
     for item in open_items(tx, saved, "correction"):
         if item.content and _fulfils(saved, item.content):
             close_review(tx, saved, item.id)
@@ -68,7 +85,7 @@ def teach(tx: Transaction, caller: Caller, correction_id: str, lesson: Lesson, q
         learn(tx, current, lesson, question, caller.id)
         return Submitted(current.id, "live")
     if lesson == "variant":
-        check_wordings_are_free(tx.unwatched(), tx.space.name, _with_variant(current, question))
+        check_wordings_are_free(tx.unwatched(), tx.space.name, current.id, _with_variant(current, question))
     item = open_item(tx, current, lesson, normalise(question))
     item.text = item.text or question
     item.support(caller.id)
@@ -77,9 +94,12 @@ def teach(tx: Transaction, caller: Caller, correction_id: str, lesson: Lesson, q
     return Submitted(current.id, "pending")
 
 
-def learn(tx: Transaction, current: Correction, lesson: Lesson, question: str, author: str) -> Correction:
+def learn(
+    tx: Transaction, current: Correction, lesson: Lesson, question: str, author: str, public_question: str | None = None
+) -> Correction:
     if lesson == "variant":
-        return save_version(tx, current, _with_variant(current, question), author, status=current.status)
+        content = with_public_question(_with_variant(current, question), public_question)
+        return save_version(tx, current, content, author, status=current.status)
     content = current.content()
     content.question_variants = [
         other for other in current.question_variants if normalise(other) != normalise(question)
@@ -89,14 +109,15 @@ def learn(tx: Transaction, current: Correction, lesson: Lesson, question: str, a
 
 
 def open_item(tx: Transaction, correction: Correction, kind: ReviewKind, detail: str = "") -> ReviewItem:
-    """The item that is in the queue, or a new one. The caller puts both it and the correction."""
+    """The item that is in the queue, or a new one. The caller puts both it and the correction.
+
+    A correction lists only so many. Further ones wait in the queue alone, so a flood keeps no real proposal out.
+    """
     item_id = ReviewItem.id_of(kind, correction.id, detail)
-    key = ReviewItem.key_of(correction.space, item_id)
-    if item_id in correction.reviews and (item := tx.unwatched().get(ReviewItem, key)):
+    if kind in ("disputed", "stale") or len(correction.reviews) < limits.PROPOSALS:
+        correction.reviews[item_id] = kind
+    if item := tx.get(ReviewItem, ReviewItem.key_of(correction.space, item_id)):
         return item
-    if kind not in ("disputed", "stale") and len(correction.reviews) >= limits.PROPOSALS:
-        raise Conflict(f"This question has reached the limit of {limits.PROPOSALS} proposals that wait for review.")
-    correction.reviews[item_id] = kind
     return ReviewItem(
         space=correction.space,
         id=item_id,
@@ -121,18 +142,20 @@ def show_proposal(correction: Correction, item: ReviewItem) -> Correction:
     return correction.model_copy(update=dict(item.content) | shown)
 
 
-def _propose(tx: Transaction, current: Correction | None, offered: Content, author: str) -> None:
+def _propose(tx: Transaction, correction_id: str, current: Correction | None, offered: Content, author: str) -> None:
     space = tx.space
     current = current or Correction(
         **dict(offered),
         space=space.name,
-        id=question_id(offered.original_question),
+        id=correction_id,
         status="pending",
         corrected_by=author,
         corrected_at=space.now(),
     )
     # The id covers all that would go live, so nobody can alter a proposal after the admin has read it.
-    detail = offered.model_dump_json(exclude={"original_question", "wrong_answer", "wrong_answer_sources"})
+    detail = offered.model_dump_json(
+        exclude={"original_question", "wrong_answer", "wrong_answer_sources", "private_wordings"}
+    )
     own_id = ReviewItem.id_of("correction", current.id, detail)
     waiting, agreeing = {}, []
     for other in open_items(tx, current, "correction"):
@@ -154,8 +177,10 @@ def _propose(tx: Transaction, current: Correction | None, offered: Content, auth
 
 
 def _with_variant(correction: Correction, question: str) -> Content:
-    return tidied(
-        correction.content().model_copy(update={"question_variants": [*correction.question_variants, question]})
+    """The variant is what an asker typed."""
+    return merged(
+        correction,
+        correction.content().model_copy(update={"question_variants": [question], "private_wordings": [question]}),
     )
 
 

@@ -1,10 +1,11 @@
 """What is stored for a correction."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
+from errata import format_1
 from errata.errors import NotFound
-from errata.normalise import normalise, question_id
+from errata.normalise import digest, normalise, question_id
 from errata.ports.store import Key, Listing
 from errata.storage.records import Model, Reader, Record, in_time_order
 
@@ -22,6 +23,7 @@ class Content(Model):
     wrong_answer_sources: list[str] = []
     correct_answer_source: str | None = None
     tags: list[str] = []
+    private_wordings: list[str] = []  # those taken from an asker's message: they match, and are shown to no asker
 
     @property
     def wordings(self) -> list[str]:
@@ -34,16 +36,34 @@ class Content(Model):
     def wording_with_id(self, wording_id: str) -> str | None:
         return next((wording for wording in self.wordings if question_id(wording) == wording_id), None)
 
+    def is_public(self, wording: str) -> bool:
+        return not self.private_wordings or normalise(wording) not in map(normalise, self.private_wordings)
+
+    def public_wording(self, preferred: str | None = None) -> str | None:
+        return next(filter(self.is_public, [preferred, *self.wordings] if preferred else self.wordings), None)
+
     def content(self) -> "Content":
         return Content(**{name: getattr(self, name) for name in Content.model_fields})
 
 
-class Correction(Record, Content):
+def with_unknown_origin(content: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 did not record where a wording came from."""
+    return content | {"private_wordings": [content["original_question"], *content["question_variants"]]}
+
+
+class _StoredContent(Record, Content):
+    @classmethod
+    def upgraded(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        return with_unknown_origin(fields)
+
+
+class Correction(_StoredContent):
     id: str
     status: Status
     version: int = 0  # 0 until it first goes live
     corrected_by: str
     corrected_at: float
+    answered_by: str = ""  # who wrote the answer; a later version may only have added a wording
     correction_count: int = 0
     counter_examples: list[str] = []
     ballot: str = ""  # votes belong to one answer: a new one starts a new ballot
@@ -65,7 +85,7 @@ class Correction(Record, Content):
         return self.status in ("live", "flagged")
 
 
-class Version(Record, Content):
+class Version(_StoredContent):
     id: str
     version: int
     corrected_by: str
@@ -98,6 +118,23 @@ def get_correction(reader: Reader, space: str, correction_id: str) -> Correction
     if correction := reader.get(Correction, Correction.key_of(space, correction_id)):
         return correction
     raise NotFound(f"No correction has the id {correction_id}.")
+
+
+def locate(reader: Reader, space: str, question: str) -> tuple[str, Correction | None]:
+    """The correction that has this as its own question, with its id; or else the id that a new one gets.
+
+    That is the question's hash, but for a correction of format 1, which may hold the hash of another question today.
+    """
+    own_id = question_id(question)
+    ids = [own_id, format_1.question_id(question)]
+    reader.load([Pointer.key_of(space, own_id), *(Correction.key_of(space, id) for id in ids)])
+    free_id = digest(own_id, "second") if reader.get(Correction, Correction.key_of(space, own_id)) else own_id
+    pointer = reader.get(Pointer, Pointer.key_of(space, own_id))
+    for id in [*ids, free_id, *([pointer.correction_id] if pointer else [])]:
+        correction = reader.get(Correction, Correction.key_of(space, id))
+        if correction and question_id(correction.original_question) == own_id:
+            return id, correction
+    return free_id, None
 
 
 def distinct_questions(questions: Iterable[str], *, without: Iterable[str] = ()) -> list[str]:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from errata import limits
-from errata.corrections.records import KIND, Content, Correction, Pointer, Status, Version, distinct_questions
+from errata.corrections.records import KIND, Content, Correction, Pointer, Status, Version, distinct_questions, locate
+from errata.currency import retire_text
 from errata.errors import Conflict, Invalid
 from errata.normalise import question_id, same_answer
+from errata.provenance import text_id
 from errata.review import ReviewItem
 from errata.stats import counting
 from errata.storage.links import Link, source_topic
@@ -17,6 +19,7 @@ def tidied(content: Content) -> Content:
     """Without repeats, and within the limits."""
     tidy = content.content()
     tidy.question_variants = distinct_questions(content.question_variants, without=[content.original_question])
+    tidy.private_wordings = [wording for wording in tidy.wordings if not content.is_public(wording)]
     tidy.tags = list(dict.fromkeys(content.tags))
     for name, limit in (("question_variants", limits.VARIANTS), ("tags", limits.TAGS)):
         if (count := len(getattr(tidy, name))) > limit:
@@ -31,6 +34,10 @@ def merged(current: Correction | None, offered: Content) -> Content:
     result = offered.content()
     result.original_question = current.original_question
     result.question_variants = current.question_variants + offered.question_variants
+    # Offering a wording again neither publishes it nor hides it.
+    result.private_wordings = current.private_wordings + distinct_questions(
+        offered.private_wordings, without=current.wordings
+    )
     result.tags = current.tags + offered.tags
     if offered.correct_answer == current.correct_answer:
         result.correct_answer_source = offered.correct_answer_source or current.correct_answer_source
@@ -39,8 +46,18 @@ def merged(current: Correction | None, offered: Content) -> Content:
     return tidied(result)
 
 
-def check_wordings_are_free(reader: Reader, space: str, content: Content) -> None:
-    own_id = question_id(content.original_question)
+def with_public_question(content: Content, question: str | None) -> Content:
+    """A reviewer's wording for all askers to see: one of those that it has, or a new variant."""
+    if question is None:
+        return content
+    changes = {
+        "question_variants": [*content.question_variants, question],
+        "private_wordings": distinct_questions(content.private_wordings, without=[question]),
+    }
+    return tidied(content.model_copy(update=changes))
+
+
+def check_wordings_are_free(reader: Reader, space: str, own_id: str, content: Content) -> None:
     wordings = {question_id(wording): wording for wording in content.wordings}
     pointers = reader.get_all(Pointer, [Pointer.key_of(space, wording_id) for wording_id in wordings])
     foreign = [pointer for pointer in pointers if pointer.correction_id != own_id]
@@ -50,10 +67,11 @@ def check_wordings_are_free(reader: Reader, space: str, content: Content) -> Non
     for pointer in foreign:
         owner = owners.get(Correction, Correction.key_of(space, pointer.correction_id))
         if owner and owner.holds_its_wordings and owner.wording_with_id(pointer.wording_id):
-            field = "original_question" if pointer.wording_id == own_id else "question_variants"
+            is_own = wordings[pointer.wording_id] == content.original_question
+            field, shown = "original_question" if is_own else "question_variants", owner.public_wording()
             raise Conflict(
-                f'{field}: "{wordings[pointer.wording_id][:200]}" already belongs to correction {owner.id} '
-                f'("{owner.original_question[:200]}").',
+                f'{field}: "{wordings[pointer.wording_id][:200]}" already belongs to correction {owner.id}'
+                + (f' ("{shown[:200]}").' if shown else "."),
                 code="wording_taken",
             )
 
@@ -83,12 +101,12 @@ def save_version(
     if current:
         saved = current.model_copy(update=dict(content) | stamp, deep=True)
     else:
-        identity = {"space": space.name, "id": question_id(content.original_question)}
+        identity = {"space": space.name, "id": locate(tx, space.name, content.original_question)[0]}
         saved = Correction.model_validate(dict(content) | stamp | identity)
     saved.version += 1
     new_answer = not (current and continues and same_answer(current.correct_answer, content.correct_answer))
     if new_answer:
-        saved.correction_count += 1
+        saved.correction_count, saved.answered_by = saved.correction_count + 1, author
         start_afresh(tx, saved)
         tx.count(counting.today(space, new_corrections=1), *counting.wrong_sources(space, content.wrong_answer_sources))
     if new_answer or renew:
@@ -103,16 +121,32 @@ def put_correction(tx: Transaction, before: Correction | None, after: Correction
     """Write a correction whose content or status changed, with all that leads to it."""
     space = tx.space.name
     if after.holds_its_wordings:
-        check_wordings_are_free(tx, space, after)
+        check_wordings_are_free(tx, space, after.id, after)
         for wording in after.wordings:
             wording_id = question_id(wording)
             tx.put(Pointer(space=space, wording_id=wording_id, correction_id=after.id, expires_at=after.expires_at))
         for source in after.cited_sources:
             tx.put(Link(space=space, topic=source_topic(source), kind=KIND, id=after.id, expires_at=after.expires_at))
+    _retire_texts(tx, before, after)
     tx.put(after)
     tx.schedule(KIND, after.id)
     count_coverage(tx, before, -1)
     count_coverage(tx, after, 1)
+
+
+def _retire_texts(tx: Transaction, before: Correction | None, after: Correction) -> None:
+    was_live = before is not None and before.status == "live"
+    if before and was_live and (after.status != "live" or before.correct_answer != after.correct_answer):
+        retire_copies(tx, before)
+    wrong = after.wrong_answer if after.status == "live" else None
+    known = before is not None and was_live and before.wrong_answer == wrong
+    if wrong and not known and not same_answer(wrong, after.correct_answer):
+        retire_text(tx, text_id(wrong))
+
+
+def retire_copies(tx: Transaction, correction: Correction) -> None:
+    """Wherever an app or the model has copied its text, the copy lasts only while the correction serves that text."""
+    retire_text(tx, text_id(correction.correct_answer), unless_served_by=correction.id)
 
 
 def count_coverage(tx: Transaction, correction: Correction | None, amount: int) -> None:

@@ -9,6 +9,7 @@ from errata.cache.records import CacheEntry
 from errata.cache.storing import store_waiting_answer
 from errata.corrections.records import KIND as CORRECTION
 from errata.corrections.records import Correction
+from errata.corrections.versions import retire_copies
 from errata.errors import ErrataError
 from errata.memos import processing as memos
 from errata.memos import retiring as wrong_memos
@@ -19,7 +20,11 @@ from errata.neighbours import wording_parts
 from errata.ports import Space
 from errata.ports.index import EntryRef, Part
 from errata.ports.store import ABSENT, Check, Delete, Key, Stale
+from errata.provenance import RetiredText, text_id
+from errata.storage.links import correction_topic, memo_topic
 from errata.storage.records import Reader, walk_partition
+from errata.storage.transactions import Transaction, transact
+from errata.sweeping import sweep_text, sweep_topic
 from errata.votes import complaints
 
 
@@ -48,13 +53,23 @@ def _live_correction(space: Space, correction_id: str) -> Correction | None:
 
 def _prepare_correction(space: Space, correction_id: str) -> Searchable:
     live = _live_correction(space, correction_id)
-    retiring.retire_by_hash(space, correction_id, live)
+    sweep_topic(space, correction_topic(correction_id))
     if not live:
         _erase_history_if_deleted(space, correction_id)
         return Searchable()
+    transact(space, lambda tx: _mark_copies(tx, live), durable=False)
+    if live.wrong_answer:
+        sweep_text(space, text_id(live.wrong_answer))
+    retiring.retire_by_hash(space, live)
     wrong_memos.retire_by_hash(space, live)
     complaints.settle(space, live.wordings)
     return Searchable(wording_parts(space, live.wordings), expires_at=live.expires_at)
+
+
+def _mark_copies(tx: Transaction, live: Correction) -> None:
+    """Nothing runs when a correction expires, so its text is marked beforehand."""
+    if not tx.get(RetiredText, RetiredText.key_of(live.space, text_id(live.correct_answer))):
+        retire_copies(tx, live)
 
 
 def _finish_correction(space: Space, correction_id: str) -> None:
@@ -79,14 +94,15 @@ def _prepare_cache_entry(space: Space, entry_id: str) -> Searchable:
 
 
 def _prepare_memo(space: Space, memo_id: str) -> Searchable:
+    sweep_topic(space, memo_topic(memo_id))
     if not (memo := memos.begin(space, memo_id)):
         return Searchable()
     try:
-        return Searchable(parts_of(memo, space.ports.embedder.embed), expires_at=memo.expires_at)
+        return Searchable(parts_of(memo, space.ports.embedder.embed), memo.audience, memo.expires_at)
     except ErrataError as error:
         if memo.status == "completed":  # the index keeps the vectors that it has
             raise
-        return Searchable(parts_of(memo, None), expires_at=memo.expires_at, shortfall=error)
+        return Searchable(parts_of(memo, None), memo.audience, memo.expires_at, shortfall=error)
 
 
 KINDS = {

@@ -2,6 +2,7 @@
 
 import time
 
+from errata import migration
 from errata.access.callers import DEFAULT_SPACE
 from errata.jobs.index_state import STATE_KEY, IndexState
 from errata.jobs.kinds import indexed_entry
@@ -31,6 +32,7 @@ def start_rebuild(ports: Ports, generation: str | None = None) -> None:
         )
         tx.put(state)
         tx.schedule(REBUILD, "all")
+        tx.delete(migration.STATE_KEY)  # a restore may have brought records of an earlier format
 
     transact(Space(DEFAULT_SPACE, ports), work)
     ports.recent.forget(STATE_KEY)

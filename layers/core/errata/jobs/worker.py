@@ -12,15 +12,21 @@ from errata.jobs.kinds import KINDS
 from errata.jobs.rebuilding import REBUILD, complete_if_drained, continue_rebuild, ensure_index
 from errata.memos import phrases
 from errata.memos.records import PHRASES_JOB
+from errata.migration import migrate
 from errata.ports import Ports, Space
 from errata.ports.index import EntryRef, IndexEntry
 from errata.ports.store import Delete, Item, Stale
+from errata.provenance import RETIRED_JOB
 from errata.storage.outbox import OUTBOX, Job, backlog, wake_indexer
 from errata.storage.records import decode, walk_partition
+from errata.sweeping import sweep_text
 from errata.telemetry import count, degradable, log
 
 OVERDUE_SECONDS = 30
-_PHRASES_SECONDS = 5
+_CHORE_SECONDS = 5
+_MIGRATION_SECONDS = 15
+# Jobs that write nothing to the index.
+_CHORES = {PHRASES_JOB: phrases.write, RETIRED_JOB: sweep_text}
 _RESENT_A_SWEEP = 2_000
 _RESENT_IN_AN_OUTAGE_SECONDS = 300
 
@@ -33,7 +39,7 @@ def run_jobs(ports: Ports, refs: Sequence[EntryRef], deadline: float) -> dict[En
     failures: dict[EntryRef, Exception] = {}
     if not jobs:
         return failures
-    phrase_jobs = {ref: jobs.pop(ref)[1] for ref in list(jobs) if ref.kind == PHRASES_JOB}
+    chores = {ref: jobs.pop(ref)[1] for ref in list(jobs) if ref.kind in _CHORES}
     index_error = _index_error(ports)
 
     entries = []
@@ -63,7 +69,7 @@ def run_jobs(ports: Ports, refs: Sequence[EntryRef], deadline: float) -> dict[En
             if ref.kind in KINDS:
                 KINDS[ref.kind].fail(Space(ref.space, ports), ref.id, error)
     # Last, so that no entry of this batch waits for a chat model.
-    failures |= _write_phrases(ports, phrase_jobs)
+    failures |= _do_chores(ports, chores)
     with degradable("store"):
         complete_if_drained(ports)
     count("IndexFailures", len(failures))
@@ -71,7 +77,7 @@ def run_jobs(ports: Ports, refs: Sequence[EntryRef], deadline: float) -> dict[En
 
 
 def sweep(ports: Ports, overdue_seconds: float = OVERDUE_SECONDS) -> None:
-    """Send overdue jobs again, notice a lost index, and clear out what has expired."""
+    """Send overdue jobs again, notice a lost index, migrate old records, and clear out what has expired."""
     # While search is down, each copy of a job would only end in the dead-letter queue.
     since = ports.now() - _RESENT_IN_AN_OUTAGE_SECONDS
     with degradable("search"):
@@ -79,6 +85,7 @@ def sweep(ports: Ports, overdue_seconds: float = OVERDUE_SECONDS) -> None:
         since = 0
         ports.index.purge_expired()
     ports.store.purge_expired()
+    migrate(ports, _MIGRATION_SECONDS)
     jobs = (decode(Job, item) for item in walk_partition(ports.store, OUTBOX))
     overdue = (job.ref for job in jobs if since <= job.queued_at <= ports.now() - overdue_seconds)
     count("IndexBacklog", backlog(ports))
@@ -86,15 +93,15 @@ def sweep(ports: Ports, overdue_seconds: float = OVERDUE_SECONDS) -> None:
     complete_if_drained(ports)
 
 
-def _write_phrases(ports: Ports, jobs: Mapping[EntryRef, Item]) -> dict[EntryRef, Exception]:
+def _do_chores(ports: Ports, jobs: Mapping[EntryRef, Item]) -> dict[EntryRef, Exception]:
     """A laptop runs them in turn, and leaves to the sweep those that would hold up its one queue."""
-    last_start = time.monotonic() + _PHRASES_SECONDS
+    last_start = time.monotonic() + _CHORE_SECONDS
     failures: dict[EntryRef, Exception] = {}
 
     def run(ref: EntryRef) -> None:
         with _noting(failures, ref):
             if time.monotonic() < last_start:
-                phrases.write(Space(ref.space, ports), ref.id)
+                _CHORES[ref.kind](Space(ref.space, ports), ref.id)
                 _close(ports, jobs[ref])
 
     wait([ports.start(partial(run, ref)) for ref in jobs])

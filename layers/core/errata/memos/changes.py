@@ -1,5 +1,6 @@
 """The steps in a memo's life that votes, corrections and the admin share. Each works in its caller's transaction."""
 
+from errata.currency import retire_text
 from errata.memos.records import KIND, Memo
 from errata.ports.store import Key
 from errata.review import ReviewItem
@@ -47,6 +48,7 @@ def discard(tx: Transaction, memo: Memo) -> None:
 
 def erase(tx: Transaction, memo: Memo) -> None:
     _close_review(tx, memo)
+    retire_text(tx, memo.life)  # or a restore would bring it back
     tx.delete(memo.key())
     tx.schedule(KIND, memo.id)
 

@@ -8,6 +8,7 @@ from errata.conversation.messages import text_of
 from errata.memos import tags
 from errata.memos.finding import count_recalls, find
 from errata.memos.ranking import Scored
+from errata.memos.records import Reach
 from errata.memos.rendering import defused, example_of
 from errata.memos.replies import summed_usage, without_tags
 from errata.normalise import normalise
@@ -25,15 +26,15 @@ _GO_ON = "Now give your whole answer to the user's request."
 _LAST_ROUND = "No more memos can be recalled."
 _QUERIES_A_ROUND = 5
 _QUERY_CHARS = 2_000
-# Each takes two of the 100 keys in the transaction that records the answer.
 _MEMOS_AN_ANSWER = 20
 
 
 class Dialogue:
     """Of one request."""
 
-    def __init__(self, space: Space, call_model: Callable[[ModelRequest], ModelReply]) -> None:
+    def __init__(self, space: Space, reach: Reach, call_model: Callable[[ModelRequest], ModelReply]) -> None:
         self._space = space
+        self._reach = reach
         self._call_model = call_model
         self._shown: dict[str, Scored] = {}
         self.interrupted = False
@@ -89,7 +90,7 @@ class Dialogue:
 
     def _find(self, query: str) -> list[Scored] | None:
         with degradable("recall"):
-            return find(self._space, query, self._space.settings.memo_top_k)
+            return find(self._space, self._reach, query, self._space.settings.memo_top_k)
         return None
 
     def _new_examples(self, found: Sequence[Scored]) -> list[str]:

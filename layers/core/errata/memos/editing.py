@@ -7,6 +7,7 @@ from errata.memos.records import KIND, Memo, Status, get_memo
 from errata.memos.rendering import unwrapped
 from errata.normalise import question_id
 from errata.ports import Space
+from errata.provenance import Provenance
 from errata.storage.pages import Records, listed
 from errata.storage.transactions import Transaction, transact
 
@@ -36,6 +37,9 @@ def edit(
     content: str | None,
     tags: list[str] | None,
     phrases: list[str] | None = None,
+    shared: bool | None = None,
+    every_scope: bool = False,
+    prompt_public: bool | None = None,
 ) -> Memo:
     """None leaves a field as it is. `content` is read as an answer is, with or without its `<memo>` tags."""
     elements = None if content is None else extract(unwrapped(content))
@@ -48,9 +52,17 @@ def edit(
             raise Conflict("This memo was cancelled; a new up-vote makes it again.")
         before = memo.model_copy()
         if prompt and prompt != memo.prompt:
-            memo.prompt, memo.question_ids = prompt, [question_id(prompt)]
+            memo.prompt, memo.question_ids, memo.prompt_public = prompt, [question_id(prompt)], True
             changes.link_to_question(tx, memo, question_id(prompt))
         memo.elements = elements or memo.elements
+        if elements:  # the admin vouches for it as of now
+            memo.made_from = Provenance(made_at=space.now(), texts=[memo.life])
+        memo.prompt_public = memo.prompt_public if prompt_public is None else prompt_public
+        memo.scope = None if every_scope else memo.scope
+        if shared is not None:
+            memo.shared, memo.held = shared, False
+        if memo.edition != before.edition:
+            tx.schedule(KIND, memo.id)
         memo.tags = memo.tags if tags is None else list(dict.fromkeys(tags))
         if phrases is not None:
             memo.phrases, memo.phrases_by_admin = list(dict.fromkeys(phrases)), bool(phrases)

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 from errata.access.callers import Caller
 from errata.answering.records import AnswerRecord
+from errata.currency import link_to_provenance, stands
 from errata.memos import changes
 from errata.memos.drafting import Refusal, draft
-from errata.memos.records import Hold, Memo, Status
+from errata.memos.records import KIND, Hold, Memo, Status
+from errata.provenance import Provenance
 from errata.review import ReviewItem
 from errata.storage.transactions import Transaction
 
@@ -23,13 +25,13 @@ class MemoOutcome(NamedTuple):
 def follow_vote(tx: Transaction, caller: Caller, answer: AnswerRecord, *, up: bool) -> MemoOutcome:
     if answer.correction_id:
         return MemoOutcome()
-    hold_id = Hold.id_of(answer.target_id, answer.ballot, caller.id)
+    hold_id = Hold.id_of(answer.target_id, answer.ballot, caller.voter)
     hold = tx.get(Hold, Hold.key_of(answer.space, hold_id))
     if not up:
         return _release(tx, hold, caller) if hold else MemoOutcome()
     if not tx.space.settings.memos_enabled:
         return MemoOutcome()
-    offered = draft(tx, answer, caller.id)
+    offered = draft(tx, answer, caller)
     if isinstance(offered, str):
         return MemoOutcome(refusal=offered)
     if hold is None:
@@ -44,20 +46,33 @@ def follow_vote(tx: Transaction, caller: Caller, answer: AnswerRecord, *, up: bo
 def _take_hold(tx: Transaction, hold_id: str, caller: Caller, offered: Memo) -> MemoOutcome:
     waits = caller.needs_review(tx.space.settings)
     memo = tx.get(Memo, offered.key())
-    if memo is None or memo.status == "cancelled":
+    if memo is None or memo.status == "cancelled" or not stands(tx.unwatched(), memo.space, memo.made_from):
+        if memo:
+            changes.erase(tx, memo)
         memo = offered.model_copy(update={"question_ids": [], "awaits_review": waits})
         changes.enqueue(tx, memo)
+        link_to_provenance(tx, KIND, memo.id, memo.made_from, memo.expires_at)
+    else:
+        _rest_on(tx, memo, offered.made_from)
     memo.up_votes += 1
     _merge(tx, memo, offered)
     if memo.awaits_review and not waits:
         changes.approve(tx, memo)
     elif memo.awaits_review:
         item = _review_item(tx, memo)
-        item.support(caller.id)
+        item.support(caller.voter)
         tx.put(item)
     tx.put(memo)
     tx.put(Hold(space=memo.space, id=hold_id, memo_id=memo.id, life=memo.life, expires_at=memo.expires_at))
     return MemoOutcome(memo.id, memo.status)
+
+
+def _rest_on(tx: Transaction, memo: Memo, made_from: Provenance) -> None:
+    """The same work came again, in an answer that knew of the corrections made since."""
+    again = Provenance(texts=made_from.texts[:1], corrections=made_from.corrections)
+    if (wider := memo.made_from.including(again)).can_be_kept:
+        memo.made_from = wider
+        link_to_provenance(tx, KIND, memo.id, again, memo.expires_at)
 
 
 def _merge(tx: Transaction, memo: Memo, offered: Memo) -> None:
@@ -78,7 +93,7 @@ def _release(tx: Transaction, hold: Hold, caller: Caller) -> MemoOutcome:
         tx.put(memo)
         if memo.awaits_review:
             item = _review_item(tx, memo)
-            item.supporters = [person for person in item.supporters if person != caller.id]
+            item.supporters = [person for person in item.supporters if person != caller.voter]
             tx.put(item)
         return MemoOutcome(memo.id, memo.status)
     if memo:

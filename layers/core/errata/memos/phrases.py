@@ -51,7 +51,8 @@ def phrases_in(reply: str) -> list[str]:
 
 
 def _ask(space: Space, memo: Memo) -> list[str]:
-    messages = [{"role": "system", "content": INSTRUCTION}, {"role": "user", "content": example_of(memo)}]
+    with_prompt = memo.model_copy(update={"prompt_public": True})  # no asker sees this call, or its reply
+    messages = [{"role": "system", "content": INSTRUCTION}, {"role": "user", "content": example_of(with_prompt)}]
     deadline = time.monotonic() + min(space.settings.model_deadline, _LONGEST_CALL_SECONDS)
     if phrases := phrases_in(call_model(space, ModelRequest(messages, deadline)).text):
         return phrases

@@ -1,7 +1,7 @@
 """The indexer's half: a memo goes from pending through processing to completed or failed."""
 
 from errata.errors import ErrataError
-from errata.memos import cached, gists, retiring
+from errata.memos import gists, retiring
 from errata.memos.records import PHRASES_JOB, Memo, Status
 from errata.ports import Space
 from errata.storage.records import Reader
@@ -11,8 +11,6 @@ from errata.storage.transactions import Transaction, transact
 def begin(space: Space, memo_id: str) -> Memo | None:
     """The memo, if the index should hold it."""
     memo = _move(space, memo_id, ("pending",), "processing")
-    if not (memo and memo.recallable):
-        cached.drop_answers(space, memo_id)
     return memo if memo and memo.status != "cancelled" and not memo.awaits_review else None
 
 

@@ -1,10 +1,11 @@
 """What is stored for a memo."""
 
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from errata.errors import NotFound
 from errata.normalise import digest
 from errata.ports.store import Key, Listing
+from errata.provenance import Provenance, text_id
 from errata.storage.records import Model, Reader, Record, in_time_order
 
 KIND = "memo"
@@ -25,6 +26,22 @@ class Gist(Model):
     vector: str  # a signed byte a value, in Base64
 
 
+def audience_of(scope: str | None, owner: str | None) -> str:
+    return digest(scope or "", owner or "")[:32] if scope or owner else ""
+
+
+class Reach(NamedTuple):
+    """Who is recalling, and in which scope."""
+
+    scope: str
+    person: str | None = None
+
+    @property
+    def audiences(self) -> list[str]:
+        owners = [None, self.person] if self.person else [None]
+        return [audience_of(scope, owner) for owner in owners for scope in (None, self.scope)]
+
+
 class Memo(Record):
     id: str
     life: str  # new whenever this id is made anew, so that an earlier life's votes and recalls do not count
@@ -43,6 +60,12 @@ class Memo(Record):
     up_votes: int = 0
     created_by: str
     created_at: float
+    made_from: Provenance = Provenance()
+    shared: bool = False
+    owner: str | None = None  # of one that is not shared: the only person who may recall it
+    scope: str | None = None  # None: every scope
+    prompt_public: bool = False  # whether a reviewer has published the asker's words
+    held: bool = False  # stored by format 1, which did not record whom an answer was for
 
     @staticmethod
     def key_of(space: str, memo_id: str) -> Key:
@@ -62,6 +85,27 @@ class Memo(Record):
     @property
     def lacks_phrases(self) -> bool:
         return self.status == "completed" and not self.phrases
+
+    @property
+    def edition(self) -> str:
+        """Changes whenever an answer that was written from it must no longer be served."""
+        work = (each.model_dump_json() for each in self.elements)
+        return digest(self.life, self.audience, self.public_prompt or "", *work)[:32]
+
+    @property
+    def audience(self) -> str:
+        """Whom it is for, as the index files it."""
+        return audience_of(self.scope, None if self.shared or self.held else self.owner or "nobody")
+
+    @property
+    def public_prompt(self) -> str | None:
+        """As those who may recall it are shown it. A private memo's prompt is its owner's own."""
+        return self.prompt if self.prompt_public or not self.shared else None
+
+    @classmethod
+    def upgraded(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        plain = [text_id(each["text"]) for each in fields["elements"] if each["kind"] == "text"]
+        return {"made_from": Provenance(made_at=fields["created_at"], texts=[fields["life"], *plain]), "held": True}
 
     def says_the_same(self, other: "Memo") -> bool:
         return (self.prompt, self.elements) == (other.prompt, other.elements)

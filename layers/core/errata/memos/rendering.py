@@ -16,15 +16,16 @@ _BLOCK = re.compile(r"<memo>(.*)</memo>", re.DOTALL)
 def shown(memo: Memo) -> ShownMemo:
     content = f"<memo>\n{defused(_body(memo.elements))}\n</memo>"
     by_kind = {kind: memo.text_of(kind) or None for kind in get_args(ElementKind)}
-    return ShownMemo(id=memo.id, prompt=memo.prompt, content=content, tags=memo.tags, **by_kind)
+    return ShownMemo(id=memo.id, prompt=memo.public_prompt, content=content, tags=memo.tags, **by_kind)
 
 
 def example_of(memo: Memo) -> str:
-    """What the model is shown: the content, with the prompt that it answered."""
+    """What the model is shown: the content, with the prompt that it answered if that may be shown."""
     body = _body(memo.elements)
     if len(body) > _SHOWN_CHARS:
         body = body[:_SHOWN_CHARS] + " [cut short]"
-    return f"<memo>\n<prompt>{defused(memo.prompt)}</prompt>\n{defused(body)}\n</memo>"
+    prompt = f"<prompt>{defused(memo.public_prompt)}</prompt>\n" if memo.public_prompt else ""
+    return f"<memo>\n{prompt}{defused(body)}\n</memo>"
 
 
 def unwrapped(content: str) -> str:

@@ -2,7 +2,8 @@
 
 from errata.corrections import finding as corrections
 from errata.corrections.records import Correction
-from errata.matching.decision import Outcome
+from errata.currency import predates, stands
+from errata.matching.decision import Judgement, Outcome
 from errata.memos.changes import discard
 from errata.memos.extracting import extract, fingerprint
 from errata.memos.records import KIND, Memo
@@ -13,9 +14,11 @@ from errata.ports.index import Shelf
 from errata.storage.links import follow, question_topic
 from errata.storage.records import Reader
 from errata.storage.transactions import Transaction, transact
+from errata.telemetry import degradable
 
 # A memo's vector is only in part its prompt's, so it lies further from a paraphrase than a cached answer's does.
 _NEAR = 0.4
+_CLOSE = 0.65
 _PARAPHRASES = 30
 
 
@@ -28,11 +31,27 @@ def is_corrected(space: Space, reader: Reader, memo: Memo) -> bool:
     return any(_overrules(exact[0], memo, "serve") for exact in found if exact)
 
 
-def is_corrected_in_other_words(space: Space, memo: Memo) -> bool:
-    if not space.settings.corrections_enabled:
+def is_current(space: Space, reader: Reader, memo: Memo) -> bool:
+    """Asked on every recall: a correction counts from the moment that it is made, whatever its job has found."""
+    if not stands(reader, space.name, memo.made_from) or is_corrected(space, reader, memo):
         return False
-    judged = corrections.by_meaning(space, memo.prompt, space.ports.embedder.embed(memo.prompt))
-    return any(_overrules(correction, memo, judgement.outcome) for correction, judgement in judged)
+    judged = []
+    with degradable("embedder"):
+        judged = _judged(space, memo)
+    # A memo lives for long, and is only an example: unlike a cached answer, it outlasts what is loosely related.
+    close = [each for each, how in judged if how.outcome == "related" and how.cosine >= _CLOSE]
+    overruled = any(_overrules(correction, memo, how.outcome) for correction, how in judged)
+    return not (overruled or predates(memo.made_from, close))
+
+
+def is_corrected_in_other_words(space: Space, memo: Memo) -> bool:
+    return any(_overrules(correction, memo, judgement.outcome) for correction, judgement in _judged(space, memo))
+
+
+def _judged(space: Space, memo: Memo) -> list[tuple[Correction, Judgement]]:
+    if not space.settings.corrections_enabled:
+        return []
+    return corrections.by_meaning(space, memo.prompt, space.ports.embedder.embed(memo.prompt))
 
 
 def retire_by_hash(space: Space, correction: Correction) -> None:

@@ -7,7 +7,7 @@ from errata.storage.records import Model
 
 class ShownMemo(Model):
     id: str
-    prompt: str
+    prompt: str | None = Field(description="Null for an asker, unless it is their own or a reviewer published it.")
     content: str = Field(description="The <memo> block. The next five fields are its elements, each kind joined.")
     reasoning: str | None
     sql: str | None

@@ -11,7 +11,7 @@ from errata.ports.index import Index
 from errata.ports.models import Embedder, GistEmbedder, Model, Retriever
 from errata.ports.queue import Queue
 from errata.ports.store import Store
-from errata.recent import RecentReads
+from errata.recent import RecentCounts, RecentReads
 from errata.settings import Settings
 
 if TYPE_CHECKING:
@@ -66,6 +66,9 @@ class Ports(Protocol):
 
     @property
     def recent(self) -> RecentReads: ...
+
+    @property
+    def counts(self) -> RecentCounts: ...
 
     def now(self) -> float:
         """Epoch seconds."""

@@ -1,9 +1,10 @@
 """Typed records, and how they are written into the store's items."""
 
+import json
 import secrets
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -11,7 +12,7 @@ from errata import limits
 from errata.errors import TooLarge, Unavailable
 from errata.ports.store import Item, Key, Listing, Store
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Model(BaseModel):
@@ -29,6 +30,11 @@ class Record(Model):
 
     def listing(self) -> Listing | None:
         return None
+
+    @classmethod
+    def upgraded(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """What a record of format 1 gains, where a default would not do."""
+        return {}
 
 
 R = TypeVar("R", bound=Record)
@@ -60,6 +66,9 @@ def decode(kind: type[R], item: Item) -> R:
     record = kind.model_validate_json(item.body)
     if record.format > FORMAT:
         raise Unavailable(f"A record has format {record.format}, from a later release of Errata; upgrade this one.")
+    if record.format < FORMAT:
+        fields = json.loads(item.body)
+        return kind.model_validate(fields | kind.upgraded(fields) | {"format": FORMAT})
     return record
 
 
@@ -94,8 +103,7 @@ class Reader:
         return Reader(self._store)
 
 
-def walk_partition(store: Store, partition: str, prefix: str = "") -> Iterator[Item]:
-    after = None
+def walk_partition(store: Store, partition: str, prefix: str = "", after: str | None = None) -> Iterator[Item]:
     while True:
         items, after = store.query(partition, prefix=prefix, after=after, limit=500)
         yield from items

@@ -6,7 +6,7 @@ from functools import partial
 
 from errata.access.callers import ADMIN
 from errata.corrections.proposals import open_item, publish
-from errata.corrections.records import Correction, Pointer
+from errata.corrections.records import Correction, Pointer, locate
 from errata.corrections.versions import merged, save_version
 from errata.errors import Conflict, Forbidden, Invalid, TooLarge, Unavailable
 from errata.normalise import question_id, same_answer
@@ -83,8 +83,8 @@ def _refused(row: Row, reason: str) -> Result:
 def _apply(tx: Transaction, row: Row) -> Result:
     if isinstance(row, Result):
         return row
-    entry, correction_id = row.entry, question_id(row.entry.original_question)
-    current = tx.get(Correction, Correction.key_of(tx.space.name, correction_id))
+    entry = row.entry
+    correction_id, current = locate(tx, tx.space.name, entry.original_question)
     outcome: Outcome
     if entry.status == "live":
         outcome, reason = _put_in_service(tx, current, entry), None

@@ -1,5 +1,6 @@
 """A restore, one call at a time. The whole file is checked before anything is written."""
 
+import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -15,7 +16,7 @@ from errata.ports.counters import Counter, CounterKey
 from errata.ports.store import ABSENT, MAX_WRITES, Delete, Item, Key, Put, Stale, Store, Write
 from errata.stats.counting import board, coverage, live_corrections_key
 from errata.storage.outbox import Job, wake_indexer
-from errata.storage.records import Model, Record, decode, encode
+from errata.storage.records import Model, encode
 from errata.telemetry import degradable
 from errata.transfer import precedence
 from errata.transfer.backup import is_data, is_statistic
@@ -102,7 +103,7 @@ def _same_moment(first: Item, second: Item) -> bool:
 
 
 def _missing_old_keys(store: Store, entries: Sequence[Item | Counter]) -> list[AppKey]:
-    items = [entry for entry in entries if isinstance(entry, Item) and decode(Record, entry).format == 1]
+    items = [entry for entry in entries if isinstance(entry, Item) and json.loads(entry.body)["format"] == 1]
     keys = [record for item in items if isinstance(record := precedence.record_of(item), AppKey)]
     here = store.get_many([key.key() for key in keys])
     return [key for key in keys if key.key() not in here]

@@ -70,7 +70,7 @@ def _vote(tx: Transaction, caller: Caller, answer: AnswerRecord, feedback: Feedb
 
 
 def _count_vote(tx: Transaction, caller: Caller, answer: AnswerRecord, feedback: Feedback) -> Outcome:
-    tally, previous = _standing(tx, answer, answer.ballot, caller.id)
+    tally, previous = _standing(tx, answer, answer.ballot, caller.voter)
     if (previous.vote if previous else "none") == feedback.vote and (
         feedback.comment is None or (previous and previous.comment == feedback.comment)
     ):
@@ -80,7 +80,7 @@ def _count_vote(tx: Transaction, caller: Caller, answer: AnswerRecord, feedback:
     if answer.correction_id:
         correction = tx.get(Correction, Correction.key_of(answer.space, answer.correction_id))
         if correction and correction.ballot == tally.ballot and correction.holds_its_wordings:
-            scored = record_score(tx, correction, tally.score, caller.id, weight, feedback.comment)
+            scored = record_score(tx, correction, tally.score, caller.voter, weight, feedback.comment)
             tally.flagged = scored.status == "flagged"
     else:
         scoring.apply_tally(tx, tally, voted_down=weight < 0, cacheable=answer.cacheable)
@@ -98,14 +98,18 @@ def _report_wrong_match(tx: Transaction, caller: Caller, answer: AnswerRecord, f
     """The pairing is at fault, not the answer, so the score stays."""
     question = answer.question or ""
     pairing = digest("wrong_match", answer.ballot, question_id(question))[:32]
-    tally, previous = _standing(tx, answer, pairing, caller.id)
+    tally, previous = _standing(tx, answer, pairing, caller.voter)
     status = None
     if not answer.correction_id:
         scoring.block_pairing(tx, answer.target_id, question)
         status = "live" if answer.match_kind == "semantic" else None
-    elif question_id(question) != answer.correction_id:
+    else:
         correction = tx.get(Correction, Correction.key_of(answer.space, answer.correction_id))
-        if correction and correction.status == "live":
+        if (
+            correction
+            and correction.status == "live"
+            and question_id(question) != question_id(correction.original_question)
+        ):
             status = teach(tx, caller, correction.id, "counter_example", question).status
     if not previous:
         note_match(tx, answer, right=False)
@@ -131,7 +135,7 @@ def _record(tx: Transaction, caller: Caller, answer: AnswerRecord, feedback: Fee
         space=answer.space,
         target_id=answer.target_id,
         ballot=ballot,
-        voter=caller.id,
+        voter=caller.voter,
         vote=feedback.vote,
         comment=feedback.comment,
         expires_at=expires_at,

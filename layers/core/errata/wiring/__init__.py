@@ -13,7 +13,7 @@ from errata.ports.index import Index
 from errata.ports.models import Embedder, GistEmbedder, Model, Retriever
 from errata.ports.queue import Queue
 from errata.ports.store import Store
-from errata.recent import RecentReads
+from errata.recent import RecentCounts, RecentReads
 from errata.settings import Settings
 from errata.wiring import aws, models
 
@@ -45,6 +45,7 @@ class Wiring:
     def __init__(self, settings: Settings, clock: Clock = time.time) -> None:
         self.settings = settings
         self.recent = RecentReads(clock)
+        self.counts = RecentCounts(clock)
         self._clock = clock
         self._embedder_name, self._dimension = models.embedder_identity(settings)
         self.embedder_id = f"{self._embedder_name}/{self._dimension}"
