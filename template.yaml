@@ -425,7 +425,7 @@ Resources:
     Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
     Properties:
       Description: Answers questions, and serves the pages
-      Handler: errata_functions.chat.handler
+      Handler: errata_functions.handlers.chat_handler
       Role: !GetAtt ChatRole.Arn
       LoggingConfig: {LogGroup: !Ref ChatLogs}
 
@@ -472,7 +472,7 @@ Resources:
     Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
     Properties:
       Description: Takes votes
-      Handler: errata_functions.feedback.handler
+      Handler: errata_functions.handlers.feedback_handler
       Role: !GetAtt FeedbackRole.Arn
       LoggingConfig: {LogGroup: !Ref FeedbackLogs}
 
@@ -519,7 +519,7 @@ Resources:
     Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
     Properties:
       Description: Takes corrections, and lets the admin review and edit them
-      Handler: errata_functions.corrections.handler
+      Handler: errata_functions.handlers.corrections_handler
       Role: !GetAtt CorrectionsRole.Arn
       LoggingConfig: {LogGroup: !Ref CorrectionsLogs}
 
@@ -566,7 +566,7 @@ Resources:
     Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
     Properties:
       Description: Lets the admin manage keys, cached answers, memos and backups
-      Handler: errata_functions.admin.handler
+      Handler: errata_functions.handlers.admin_handler
       Role: !GetAtt AdminRole.Arn
       LoggingConfig: {LogGroup: !Ref AdminLogs}
 

@@ -5,19 +5,17 @@ from functools import cache
 
 from aws_lambda_powertools import Logger
 from aws_lambda_powertools.logging.utils import copy_config_to_registered_loggers
+from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 
-from errata.settings import Settings, load_settings, on_lambda, skip_pydantic_plugins
+from errata.settings import Settings, load_settings, on_lambda
 from errata.telemetry import Report, log
 from errata.wiring import Wiring
-from errata_functions.loading import collect_seldom
 
 SERVICE = "errata"
 
 
 @cache
 def lambda_ports() -> Wiring:
-    collect_seldom()
-    skip_pydantic_plugins()
     settings = load_settings()
     configure_logging(settings)
     return Wiring(settings)
@@ -33,8 +31,6 @@ def publish_metrics(settings: Settings, report: Report) -> None:
     """CloudWatch reads these out of the log; elsewhere they would be noise."""
     if not (report.metrics and on_lambda()):
         return
-    from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
-
     metrics = EphemeralMetrics(namespace="Errata", service=SERVICE)
     if settings.stack:
         metrics.add_dimension("stack", settings.stack)

@@ -5,7 +5,7 @@ import pytest
 from errata.access.keys import AppKey
 from errata.ports.store import Delete
 from errata.recent import FRESH_SECONDS
-from errata_functions.catalog import all_routes
+from errata_functions.handlers import everything
 from tests.support.app import Client
 
 QUESTION = "How do I reset a router to factory settings?"
@@ -27,7 +27,7 @@ OPEN = re.compile(r"GET /(health|openapi\.json|admin|static/.*|favicon\.ico)?$")
 def refused(client, **query):
     """The status of each route that turns this client away."""
     statuses = {}
-    for route in all_routes():
+    for route in everything.routes:
         name = f"{route.method} {route.path}"
         if not OPEN.match(name) and not name.startswith("GET /v1/models/"):
             statuses[name] = client.send(route.method, re.sub(r"\{\w+\}", "1", route.path), **query).status

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from errata_functions.catalog import FUNCTIONS
+from errata_functions.handlers import FUNCTIONS
 from tests.support.aws_template import Stack
 
 STACK = Stack()

@@ -5,7 +5,7 @@ import tomllib
 import pytest
 
 from errata.settings import PREFIX, Settings, load_settings
-from errata_functions.catalog import FUNCTIONS
+from errata_functions.handlers import FUNCTIONS
 from tests.support.aws_iam import allows, statements
 from tests.support.aws_template import ROOT, Stack, load
 

@@ -48,4 +48,4 @@ class _TemplateGateway(Gateway):
             name = deployment.backend.stack.function_for(event["requestContext"]["http"]["method"], event["rawPath"])
             return deployment.function(name)(event)
 
-        self._routes, self._fallback = [], dispatch
+        self._function = dispatch

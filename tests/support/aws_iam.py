@@ -6,8 +6,7 @@ from fnmatch import fnmatchcase
 from unittest.mock import patch
 from urllib.parse import unquote, urlsplit
 
-from errata_functions.catalog import FUNCTIONS
-from errata_functions.http.function import HttpFunction
+from errata_functions.app import Api
 from errata_functions.indexer import Indexer
 from tests.support.aws_template import ACCOUNT, REGION
 
@@ -34,11 +33,14 @@ def roles_enforced(backend):
                 return original(handler, event, context)
             finally:
                 for position in range(first, len(calls)):
-                    running[position].add(name_of(handler))
+                    running[position].add(name_of(event))
 
         return patch.object(kind, "__call__", call)
 
-    with watched(HttpFunction, _name_of), watched(Indexer, lambda handler: "indexer"):
+    def routed(event):
+        return backend.stack.function_for(event["requestContext"]["http"]["method"], event["rawPath"])
+
+    with watched(Api, routed), watched(Indexer, lambda event: "indexer"):
         yield
     # A call made while several functions ran may be any one's.
     needed = {
@@ -49,10 +51,6 @@ def roles_enforced(backend):
     }
     denied = [(names, need) for names, need in needed if not any(allows(backend.stack, n, *need) for n in names)]
     assert not denied, f"the roles in template.yaml do not allow {denied}"
-
-
-def _name_of(handler):
-    return next((name for name, function in FUNCTIONS.items() if function.routes == handler.routes), "chat")
 
 
 def statements(stack, function):

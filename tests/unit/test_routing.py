@@ -1,19 +1,23 @@
-import gc
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from errata.errors import Conflict
 from errata.settings import Settings
 from errata.wiring import Wiring
 from errata_cli.server.gateway import http_event
-from errata_functions.http.function import HttpFunction
+from errata_functions.app import Api
 from errata_functions.http.responses import Response
 from errata_functions.http.routes import Route
-from errata_functions.loading import lasting_objects
 
 
 def route(path, method="GET"):
-    return Route(method, path, "open", lambda call, **given: Response(200, "text/plain", json.dumps([path, given])))
+    def reply(**given):
+        return Response(200, "text/plain", json.dumps([path, given]))
+
+    return Route(method, path, "open", (lambda call, id: reply(id=id)) if "{id}" in path else lambda call: reply())
 
 
 def send(function, path, method="GET", stage="$default"):
@@ -22,8 +26,8 @@ def send(function, path, method="GET", stage="$default"):
     return function(event, None)
 
 
-def function_of(*routes, **options):
-    return HttpFunction(routes, ports=lambda: Wiring(Settings()), **options)
+def function_of(*routes):
+    return Api(routes).using(Wiring(Settings()))
 
 
 @pytest.mark.parametrize(
@@ -37,7 +41,7 @@ def function_of(*routes, **options):
     ],
 )
 def test_a_request_reaches_its_route_on_any_stage(stage, path, reached):
-    function = function_of(route("/"), route("/items/{id}"), on_demand=lambda: [route("/items/stats")])
+    function = function_of(route("/"), route("/items/{id}"), route("/items/stats"))
     assert json.loads(send(function, path, stage=stage)["body"]) == reached
 
 
@@ -46,16 +50,22 @@ def test_any_other_path_is_not_found(path):
     assert send(function_of(route("/items/{id}")), path)["statusCode"] == 404
 
 
-def test_routes_on_demand_load_only_when_the_others_do_not_answer():
-    loads = []
-    function = function_of(route("/a"), on_demand=lambda: loads.append(1) or [route("/a", "POST")])
-    assert (send(function, "/a")["statusCode"], loads) == (200, [])
-    refusal = send(function, "/a", "DELETE")
+def test_another_method_is_told_which_are_allowed():
+    refusal = send(function_of(route("/a"), route("/a", "POST")), "/a", "DELETE")
     assert (refusal["statusCode"], refusal["headers"]["Allow"]) == (405, "GET, POST")
-    assert (send(function, "/a", "POST")["statusCode"], loads) == (200, [1])
 
 
-def test_garbage_is_collected_again_after_a_failed_import():
-    with pytest.raises(ImportError), lasting_objects():
-        raise ImportError
-    assert gc.isenabled()
+def test_requests_in_flight_together_each_keep_their_own_event_and_route():
+    together = threading.Barrier(8, timeout=30)
+
+    def refuse(call, id):
+        together.wait()
+        raise Conflict(f"{id} {call.event.path}")
+
+    function = function_of(
+        Route("GET", "/0/{id}", "open", refuse), Route("GET", "/1/{id}", "open", refuse, openai_errors=True)
+    )
+    with ThreadPoolExecutor(8) as threads:
+        replies = threads.map(lambda number: send(function, f"/{number % 2}/{number}"), range(8))
+    errors = [json.loads(reply["body"])["error"] for reply in replies]
+    assert [(e["message"], "type" in e) for e in errors] == [(f"{n} /{n % 2}/{n}", n % 2 == 1) for n in range(8)]

@@ -1,15 +1,14 @@
-"""Does what API Gateway does: makes an event of a request, and picks the function for it."""
+"""Does what API Gateway does: makes an event of a request, and a reply of what the function returns."""
 
 import base64
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl
 
 from errata.ports import Ports
-from errata_functions.catalog import FUNCTIONS
-from errata_functions.http.function import HttpFunction
+from errata_functions.handlers import everything
 
 
 @dataclass(frozen=True)
@@ -21,17 +20,12 @@ class HttpReply:
 
 class Gateway:
     def __init__(self, ports: Ports) -> None:
-        functions = [function.using(ports) for function in FUNCTIONS.values()]
-        pairs = [(route, function) for function in functions for route in function.routes]
-        self._routes = sorted(pairs, key=lambda pair: pair[0].path.count("{"))
-        self._fallback = HttpFunction([route for route, _ in pairs]).using(ports)
+        self._function: Callable[[dict[str, Any], Any], dict[str, Any]] = everything.using(ports)
 
     def handle(
         self, method: str, path: str, query: str, headers: Iterable[tuple[str, str]], body: bytes, address: str
     ) -> HttpReply:
-        matching = (f for route, f in self._routes if route.method == method and route.pattern.fullmatch(path))
-        function = next(matching, self._fallback)
-        response = function(http_event(method, path, query, headers, body, address), None)
+        response = self._function(http_event(method, path, query, headers, body, address), None)
         text = response.get("body") or ""
         return HttpReply(
             response["statusCode"],

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
+
 from errata.access.callers import ADMIN, DEFAULT_SPACE, SPACE_PATTERN, Caller
 from errata.access.keys import KEY_PREFIX, find_key
 from errata.access.quotas import address_pseudonym, admit_address
@@ -13,7 +15,6 @@ from errata.errors import BadRequest, Forbidden, Invalid, Unauthorized
 from errata.ports import Ports, Space
 from errata.settings import is_loopback
 from errata.storage.records import new_token
-from errata_functions.http.events import Event
 from errata_functions.http.fields import Page, PageQuery
 from errata_functions.http.origins import allowed_origin
 from errata_functions.http.routes import Access
@@ -27,7 +28,7 @@ _UNKNOWN_TOKEN = "The bearer token is neither the admin token nor a current app 
 
 @dataclass
 class Call:
-    event: Event
+    event: APIGatewayProxyEventV2
     headers: Mapping[str, str]  # by lower-case name
     ports: Ports
     caller: Caller = _NOBODY
@@ -67,7 +68,7 @@ class Call:
             raise BadRequest("cursor: not one that this list gave out.", code="invalid_cursor")
         return place
 
-    def page(self, items: Sequence[T], after: str | None) -> "Page[T]":  # quoted, or every cold start builds it
+    def page(self, items: Sequence[T], after: str | None) -> Page[T]:
         cursor = sign(self.ports, self._cursor_purpose(), after) if after else None
         return Page(items=list(items), next_cursor=cursor)
 

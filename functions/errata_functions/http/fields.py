@@ -18,15 +18,19 @@ _EITHER_SPELLING = AliasGenerator(validation_alias=lambda name: AliasChoices(nam
 class Body(BaseModel):
     """Strict about types. Unknown fields are refused, so that a misspelt one loses nothing silently."""
 
-    model_config = ConfigDict(defer_build=True, strict=True, extra="forbid", alias_generator=_EITHER_SPELLING)
+    model_config = ConfigDict(strict=True, extra="forbid", alias_generator=_EITHER_SPELLING)
+
+    def __repr__(self) -> str:
+        """Powertools writes a route's arguments into a debug line, and users' text belongs in no log."""
+        return f"{type(self).__name__}(…)"
 
 
 class Query(BaseModel):
-    model_config = ConfigDict(defer_build=True, allow_inf_nan=False, alias_generator=_EITHER_SPELLING)
+    model_config = ConfigDict(allow_inf_nan=False)
 
 
 class Reply(BaseModel):
-    model_config = ConfigDict(defer_build=True, from_attributes=True)
+    model_config = ConfigDict(from_attributes=True)
 
 
 def _not_blank(text: str) -> str:
@@ -72,7 +76,7 @@ Moment = Annotated[datetime, AfterValidator(lambda moment: moment.astimezone(UTC
 
 
 class PageQuery(Query):
-    limit: int = Field(50, ge=1, le=limits.PAGE_ITEMS)
+    limit: int = Field(50, ge=1, le=limits.PAGE_ITEMS, description=f"From 1 to {limits.PAGE_ITEMS}; by default 50.")
     cursor: str | None = Field(None, max_length=4_000)
 
 
@@ -83,6 +87,15 @@ class Page(Reply, Generic[T]):
 
 class Ok(Reply):
     ok: bool = True
+
+
+class ErrorDetails(Reply):
+    code: str
+    message: str
+
+
+class Error(Reply):
+    error: ErrorDetails
 
 
 def given_fields(body: BaseModel) -> dict[str, Any]:

@@ -1,23 +1,23 @@
-"""Turns a request's bytes into a validated model, or into an error that names the cause."""
+"""What Errata asks of JSON beyond its syntax, and errors that name the field."""
 
 import base64
 import binascii
 import json
 import math
-from collections.abc import Mapping
-from typing import Any, TypeVar
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
+from pydantic import ValidationError
 
 from errata import limits
 from errata.errors import BadRequest, Invalid, TooLarge
-from errata_functions.http.events import Event
 
-M = TypeVar("M", bound=BaseModel)
 _PROBLEMS_TOLD = 3
 
 
-def json_body(event: Event) -> dict[str, Any]:
+def json_body(event: APIGatewayProxyEventV2) -> dict[str, Any]:
     """An empty body is an empty object. The content type is not consulted, as `curl -d` sends the wrong one."""
     text = _text(event)
     if not text.strip():
@@ -34,16 +34,13 @@ def json_body(event: Event) -> dict[str, Any]:
     return body
 
 
-def validated(model: type[M], data: Mapping[str, Any]) -> M:
-    try:
-        return model.model_validate(data)
-    except ValidationError as error:
-        raise Invalid(describe(error)) from None
-
-
 def describe(error: ValidationError) -> str:
+    return describe_problems(error.errors(include_url=False, include_input=False))
+
+
+def describe_problems(problems: Iterable[Mapping[str, Any]]) -> str:
     sentences = []
-    for problem in error.errors(include_url=False, include_input=False)[:_PROBLEMS_TOLD]:
+    for problem in islice(problems, _PROBLEMS_TOLD):
         field = ".".join(str(step)[:100] for step in problem["loc"])
         message = "no such field" if problem["type"] == "extra_forbidden" else problem["msg"]
         sentences.append(f"{field}{': ' if field else ''}{message.removeprefix('Value error, ').rstrip('.')}.")
@@ -73,7 +70,7 @@ def check_storable(value: Any, path: tuple[str | int, ...] = ()) -> None:
         raise _invalid(path, "must be a finite number")
 
 
-def _text(event: Event) -> str:
+def _text(event: APIGatewayProxyEventV2) -> str:
     try:
         body = event.body or ""
         raw = base64.b64decode(body) if event.is_base64_encoded else body.encode()

@@ -1,16 +1,19 @@
-"""A table of routes, from which routing, validation and the OpenAPI file all derive.
+"""A table of routes, each with who may call it.
 
 A route is `def name(call: Call, [body: Model], [query: Model], [path_parameter: str]) -> Model | Response`.
 """
 
-import inspect
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 Access = Literal["open", "anyone", "app", "admin"]
+SECURITY: dict[Access, list[dict[str, list[str]]]] = {  # as the OpenAPI document says it
+    "open": [],
+    "anyone": [{}, {"appKey": []}, {"adminToken": []}],
+    "app": [{"appKey": []}, {"adminToken": []}],
+    "admin": [{"adminToken": []}],
+}
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -21,14 +24,6 @@ class Route:
     access: Access  # "open" asks for no identity; "anyone" includes visitors while public access is on
     function: Callable[..., Any]
     openai_errors: bool = False
-
-    @cached_property
-    def types(self) -> dict[str, Any]:
-        return inspect.get_annotations(self.function, eval_str=True)
-
-    @cached_property
-    def pattern(self) -> re.Pattern[str]:
-        return re.compile(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[^/]+)", re.escape(self.path)))
 
 
 class Routes(list[Route]):

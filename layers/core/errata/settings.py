@@ -172,11 +172,6 @@ def model_hub() -> str:
     return os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
 
 
-def skip_pydantic_plugins() -> None:
-    """Unless this is set before it builds its first model, pydantic reads every installed package's metadata."""
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-
-
 def silence_onnxruntime() -> None:
     """onnxruntime reports usage unless this is set before it is imported."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -1,0 +1,59 @@
+"""The HTTP functions, by the names that template.yaml gives them, and the routes that each one serves."""
+
+from functools import cache
+
+from errata_functions.app import Api
+from errata_functions.http.call import Call
+from errata_functions.http.responses import JSON, Response
+from errata_functions.http.routes import Routes
+from errata_functions.routes import (
+    asking,
+    corrections,
+    feedback,
+    keys,
+    memos,
+    openai,
+    pages,
+    recall,
+    review,
+    service,
+    transfer_backup,
+    transfer_export,
+    transfer_import,
+    upkeep,
+)
+from errata_functions.routes import cache as cached_answers
+
+_own = Routes()
+
+
+@_own.get("/openapi.json", "open")
+def specification(call: Call) -> Response:
+    """This document."""
+    return Response(200, JSON, _specification())
+
+
+@cache
+def _specification() -> str:
+    return everything.specification()
+
+
+FUNCTIONS = {
+    "chat": Api(asking.routes, openai.routes, pages.routes, recall.routes, service.routes, _own),
+    "feedback": Api(feedback.routes),
+    "corrections": Api(corrections.routes, review.routes),
+    "admin": Api(
+        cached_answers.routes,
+        keys.routes,
+        memos.routes,
+        transfer_backup.routes,
+        transfer_export.routes,
+        transfer_import.routes,
+        upkeep.routes,
+    ),
+}
+chat_handler = FUNCTIONS["chat"]
+feedback_handler = FUNCTIONS["feedback"]
+corrections_handler = FUNCTIONS["corrections"]
+admin_handler = FUNCTIONS["admin"]
+everything = Api(*(function.routes for function in FUNCTIONS.values()))
