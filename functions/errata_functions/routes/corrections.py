@@ -1,18 +1,30 @@
-"""The admin's routes for corrections."""
+"""Corrections: how anyone submits one, how the API shows one, and how the admin edits one."""
 
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from errata import limits
+from errata.access.callers import Caller
+from errata.answering.records import get_answer
 from errata.corrections import editing, moderation
-from errata.corrections.records import get_correction
+from errata.corrections.proposals import submit
+from errata.corrections.records import KIND, Content, Correction, Status, get_correction
+from errata.eligibility import has_personal_data
+from errata.errors import Invalid
+from errata.normalise import normalise
+from errata.ports import Space
+from errata.review import ReviewItem, ReviewKind
+from errata.stats.counting import count_feedback, uses
 from errata.storage.records import Reader
 from errata_functions.http.call import Call
 from errata_functions.http.fields import (
     AnswerText,
     Body,
     Id,
+    Moment,
+    Name,
     Ok,
     OptionalAnswer,
     OptionalSource,
@@ -20,15 +32,141 @@ from errata_functions.http.fields import (
     PageQuery,
     PublicQuestion,
     Question,
+    Reply,
     Sources,
     Tags,
     Variants,
     given_fields,
 )
 from errata_functions.http.routes import Routes
-from errata_functions.routes.correction_views import CorrectionView, VersionView, correction_view, correction_views
 
 routes = Routes()
+
+
+class CorrectBody(Body):
+    answer_id: Id | None = Field(None, description="Fills in the question, the wrong answer and its sources.")
+    original_question: Question | None = None
+    correct_answer: AnswerText
+    wrong_answer: OptionalAnswer = None
+    question_variants: Variants | None = None
+    wrong_answer_sources: Sources | None = None
+    correct_answer_source: OptionalSource = None
+    tags: Tags | None = None
+    user: Name | None = None
+    public_question: PublicQuestion = None
+    private_question: bool = Field(False, description="True if original_question is an asker's message.")
+
+
+class Corrected(Reply):
+    ok: bool = True
+    id: str
+    status: Literal["live", "pending"]
+
+
+@routes.post("/api/feedback/correct", "anyone")
+def correct(call: Call, body: CorrectBody) -> Corrected:
+    """Give the right answer to a question."""
+    fields = body.model_dump(exclude={"answer_id", "user", "public_question", "private_question"}, exclude_none=True)
+    caller = call.caller.on_behalf_of(body.user)
+    if body.answer_id:
+        fields = _what_was_said(call.space, caller, body.answer_id, fields)
+    if "original_question" not in fields:
+        raise Invalid("original_question: required, unless an answer_id is given.")
+    offered = Content(**fields)
+    if body.private_question:
+        offered.private_wordings.append(offered.original_question)
+    if not caller.reviews:
+        offered.private_wordings += filter(has_personal_data, offered.wordings)
+    submitted = submit(call.space, caller, offered, body.public_question)
+    count_feedback(call.space, caller.id)
+    return Corrected(id=submitted.id, status=submitted.status)
+
+
+def _what_was_said(space: Space, caller: Caller, answer_id: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """The server's record of the wrong answer outranks the caller's."""
+    answer = get_answer(space, answer_id)
+    said = {"wrong_answer": answer.answer, "wrong_answer_sources": answer.sources} if answer.answer else {}
+    if "original_question" in fields:
+        # A page that fills the box with the asker's message has not made it public.
+        return fields | said | {"private_wordings": [answer.question] if answer.question and not caller.reviews else []}
+    question = answer.standalone_question()
+    # A variant is its correction's question. A match by meaning may be the very mistake, so that one is left alone.
+    if answer.correction_id and answer.match_kind == "exact":
+        served = Reader(space.ports.store).get(Correction, Correction.key_of(space.name, answer.correction_id))
+        question = served.original_question if served else question
+    return fields | said | {"original_question": question, "private_wordings": [question]}
+
+
+class ContentView(Reply):
+    original_question: str
+    question_variants: list[str]
+    wrong_answer: str | None
+    correct_answer: str
+    wrong_answer_sources: list[str]
+    correct_answer_source: str | None
+    tags: list[str]
+    private_wordings: list[str] = Field(description="Askers' messages: they match, and no other asker sees them.")
+
+
+class VersionView(ContentView):
+    id: str
+    version: int
+    corrected_by: str
+    corrected_at: Moment
+    counter_examples: list[str]
+
+
+class ReviewItemView(Reply):
+    id: str
+    kind: ReviewKind
+    target_id: str
+    created_at: Moment
+    supporters: int = Field(description="How many people proposed, or disputed, the same.")
+    content: ContentView | None
+    text: str | None
+
+    @classmethod
+    def of(cls, item: ReviewItem) -> "ReviewItemView":
+        return cls.model_validate(dict(item) | {"supporters": len(item.supporters)})
+
+
+class CorrectionView(VersionView):
+    normalized_question: str
+    status: Status
+    correction_count: int
+    times_reused: int
+    last_used: Moment | None
+    expires_at: Moment | None
+    feedback_score: int
+    disputed: bool
+    stale: bool
+    review_items: list[ReviewItemView] = Field(description="What waits for review, oldest first.")
+
+
+def correction_views(space: Space, corrections: Sequence[Correction]) -> list[CorrectionView]:
+    used = uses(space, KIND, [correction.id for correction in corrections])
+    item_keys = {c.id: [ReviewItem.key_of(space.name, id) for id in c.reviews] for c in corrections}
+    reader = Reader(space.ports.store)
+    reader.load([key for keys in item_keys.values() for key in keys])
+    views = []
+    for correction in corrections:
+        counter = used.get(correction.id)
+        derived = {
+            "normalized_question": normalise(correction.original_question),
+            "times_reused": counter.values["count"] if counter else 0,
+            "last_used": counter.stamp if counter else None,
+            "disputed": "disputed" in correction.reviews.values(),
+            "stale": "stale" in correction.reviews.values(),
+            "review_items": [ReviewItemView.of(item) for item in reader.get_all(ReviewItem, item_keys[correction.id])],
+        }
+        views.append(CorrectionView.model_validate(dict(correction) | derived))
+    return views
+
+
+def correction_view(space: Space, correction: Correction) -> CorrectionView:
+    return correction_views(space, [correction])[0]
+
+
 VersionNumber = Annotated[int, Field(ge=0, lt=10**9)]
 
 

@@ -4,6 +4,8 @@ from pydantic import Field
 
 from errata.answering.asking import reach_of
 from errata.answering.shapes import Ask
+from errata.memos import finding
+from errata.memos.rendering import example_of
 from errata.memos.shapes import RecalledMemo
 from errata.telemetry import degradable, reporting
 from errata_functions.http.call import Call
@@ -31,10 +33,6 @@ class Recalled(Page[Example]):
 @routes.post("/api/memos/recall", "app")
 def recall_memos(call: Call, body: RecallBody) -> Recalled:
     """Find the best memos for a query, and count them as recalled. With memos turned off, there are none."""
-    # This module loads with the pages and the OpenAI route, which need none of these.
-    from errata.memos import finding
-    from errata.memos.rendering import example_of
-
     caller, found = call.caller.on_behalf_of(body.user), []
     reach = reach_of(call.space, Ask([], caller.id, scope=body.scope, person=caller.person))
     with reporting() as report:

@@ -12,8 +12,8 @@ from errata.votes.complaints import most_down_voted
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Ok, Page, PageQuery, PublicQuestion, Query, Reply
 from errata_functions.http.routes import Routes
-from errata_functions.routes.correction_views import CorrectionView, ReviewItemView, correction_views
-from errata_functions.routes.memo_views import MemoView, memo_views
+from errata_functions.routes.corrections import CorrectionView, ReviewItemView, correction_views
+from errata_functions.routes.memos import MemoView, memo_views
 
 routes = Routes()
 

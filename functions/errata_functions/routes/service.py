@@ -1,7 +1,5 @@
-"""Status and specification."""
+"""The state of the service."""
 
-import json
-from functools import cache
 from typing import Literal
 
 from pydantic import Field
@@ -11,7 +9,6 @@ from errata.jobs.index_state import State, current_state
 from errata.transfer.restore_state import UNFINISHED, restore_state
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Reply
-from errata_functions.http.responses import JSON, Response
 from errata_functions.http.routes import Routes
 
 routes = Routes()
@@ -49,18 +46,3 @@ def health(call: Call) -> Health:
         moderation=settings.moderation,
         public_access=settings.public_access,
     )
-
-
-@routes.get("/openapi.json", "open")
-def specification(call: Call) -> Response:
-    """This document."""
-    return Response(200, JSON, _specification())
-
-
-@cache
-def _specification() -> str:
-    # Only this route needs the other functions' routes, and no cold start should pay for them.
-    from errata_functions.catalog import all_routes
-    from errata_functions.http.openapi import document
-
-    return json.dumps(document(all_routes()))
