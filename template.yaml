@@ -112,6 +112,22 @@ Parameters:
     Type: Number
     MinValue: 1
     Default: 50
+  Streaming:
+    Description: Whether to add StreamUrl, a function URL at which answers stream and may take minutes
+    Type: String
+    AllowedValues: ["true", "false"]
+    Default: "true"
+  StreamConcurrency:
+    Description: The most requests at once at StreamUrl; 0 is no cap, as a new account cannot reserve any
+    Type: Number
+    MinValue: 0
+    Default: 0
+  IndexerConcurrency:
+    Description: The most indexers at once; a new account may run only 10 functions in all
+    Type: Number
+    MinValue: 2
+    MaxValue: 1000
+    Default: 2
   LogRetentionDays:
     Type: Number
     AllowedValues: [1, 3, 7, 14, 30, 60, 90, 180, 365, 731]
@@ -154,6 +170,8 @@ Rules:
 Conditions:
   MakesTable: !Equals [!Ref ExistingTableName, ""]
   MakesDomain: !Equals [!Ref ExistingSearchUrl, ""]
+  Streams: !Equals [!Ref Streaming, "true"]
+  CapsStreams: !Not [!Equals [!Ref StreamConcurrency, 0]]
   UsesBedrockModel: !Not [!Equals [!Ref BedrockModel, ""]]
   UsesKnowledgeBase: !Not [!Equals [!Ref KnowledgeBaseId, ""]]
   UsesUpstreamKey: !Not [!Equals [!Ref UpstreamApiKeySecretArn, ""]]
@@ -192,6 +210,7 @@ Globals:
         ERRATA_UPSTREAM_URL: !Ref UpstreamUrl
         ERRATA_MODEL: !Ref UpstreamModel
         ERRATA_UPSTREAM_API_KEY_SECRET: !Ref UpstreamApiKeySecretArn
+        ERRATA_MODEL_DEADLINE: 25 # inside the gateway's 30 seconds
         ERRATA_DAILY_MODEL_CALLS: !Ref DailyModelCalls
         ERRATA_MEMO_PHRASES: !Ref MemoPhrases
         ERRATA_EMBEDDER: !Ref Embedder
@@ -274,7 +293,7 @@ Resources:
         InstanceType: !Ref SearchInstanceType
         InstanceCount: !Ref SearchInstanceCount
         VolumeGb: !Ref SearchVolumeGb
-        RoleArns: !Sub ${ChatRole.Arn},${AdminRole.Arn},${IndexerRole.Arn}
+        RoleArns: !Sub ${ChatRole.Arn},${StreamRole.Arn},${AdminRole.Arn},${IndexerRole.Arn}
 
   # ---- The API. Callers are authenticated in the functions. SAM's HttpApi events are not used, because
   # `sam deploy --guided` would stop at each one to ask about that.
@@ -607,6 +626,71 @@ Resources:
     Properties:
       RetentionInDays: !Ref LogRetentionDays
 
+  # An HTTP API cannot stream, so every route is also served at a function URL.
+  StreamFunction:
+    Type: AWS::Serverless::Function
+    DependsOn: Trace
+    Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
+    Properties:
+      Description: Serves every route at StreamUrl, where answers leave as the model makes them
+      Handler: errata_functions.handlers.everything
+      Role: !GetAtt StreamRole.Arn
+      LoggingConfig: {LogGroup: !Ref StreamLogs}
+      Timeout: 900
+      ReservedConcurrentExecutions: !If [CapsStreams, !Ref StreamConcurrency, !Ref AWS::NoValue]
+      Environment:
+        Variables:
+          AWS_LAMBDA_EXEC_WRAPPER: /var/task/errata_functions/stream_runtime.sh
+          PYTHONPATH: /opt/python # the usual runtime client would add the layer
+          ERRATA_MODEL_DEADLINE: 600
+
+  StreamEndpoint:
+    Type: AWS::Lambda::Url
+    Condition: Streams
+    Properties:
+      TargetFunctionArn: !GetAtt StreamFunction.Arn
+      AuthType: NONE # callers are authenticated in the function, as behind the gateway
+      InvokeMode: RESPONSE_STREAM
+
+  StreamUrlPermission:
+    Type: AWS::Lambda::Permission
+    Condition: Streams
+    Properties:
+      FunctionName: !Ref StreamFunction
+      Action: lambda:InvokeFunctionUrl
+      Principal: "*"
+      FunctionUrlAuthType: NONE
+
+  StreamPermission:
+    Type: AWS::Lambda::Permission
+    Condition: Streams
+    Properties:
+      FunctionName: !Ref StreamFunction
+      Action: lambda:InvokeFunction
+      Principal: "*"
+      InvokedViaFunctionUrl: true
+
+  StreamRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt StreamLogs.Arn
+
+  StreamLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
   IndexerFunction:
     Type: AWS::Serverless::Function
     DependsOn: Trace
@@ -625,7 +709,7 @@ Resources:
             Queue: !GetAtt Queue.Arn
             BatchSize: 10
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: 5}
+            ScalingConfig: {MaximumConcurrency: !Ref IndexerConcurrency}
         Sweep:
           Type: Schedule
           Properties:
@@ -661,7 +745,7 @@ Resources:
     Type: AWS::IAM::Policy
     Properties:
       PolicyName: UseTable
-      Roles: [!Ref ChatRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
+      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -681,7 +765,7 @@ Resources:
     Type: AWS::IAM::Policy
     Properties:
       PolicyName: ListTable
-      Roles: [!Ref CorrectionsRole, !Ref AdminRole]
+      Roles: [!Ref StreamRole, !Ref CorrectionsRole, !Ref AdminRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -695,7 +779,7 @@ Resources:
     Type: AWS::IAM::Policy
     Properties:
       PolicyName: ScanTable
-      Roles: [!Ref AdminRole, !Ref IndexerRole]
+      Roles: [!Ref StreamRole, !Ref AdminRole, !Ref IndexerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -709,7 +793,7 @@ Resources:
     Type: AWS::IAM::Policy
     Properties:
       PolicyName: WakeIndexer
-      Roles: [!Ref ChatRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
+      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -721,7 +805,7 @@ Resources:
     Type: AWS::IAM::Policy
     Properties:
       PolicyName: KnowCallers
-      Roles: [!Ref ChatRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole]
+      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -733,7 +817,7 @@ Resources:
     Type: AWS::IAM::Policy
     Properties:
       PolicyName: SearchIndex
-      Roles: [!Ref ChatRole, !Ref AdminRole, !Ref IndexerRole]
+      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref AdminRole, !Ref IndexerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -763,7 +847,7 @@ Resources:
     Type: AWS::IAM::Policy
     Properties:
       PolicyName: Trace
-      Roles: [!Ref ChatRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
+      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref FeedbackRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -776,17 +860,17 @@ Resources:
     Condition: UsesBedrockModel
     Properties:
       PolicyName: AskBedrock
-      Roles: !If [WritesPhrases, [!Ref ChatRole, !Ref IndexerRole], [!Ref ChatRole]]
+      Roles: !If [WritesPhrases, [!Ref ChatRole, !Ref StreamRole, !Ref IndexerRole], [!Ref ChatRole, !Ref StreamRole]]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: bedrock:InvokeModel
+            Action: [bedrock:InvokeModel, bedrock:InvokeModelWithResponseStream]
             Resource:
               - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/${BedrockModel}
               - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${BedrockModel}
           - Effect: Allow
-            Action: bedrock:InvokeModel
+            Action: [bedrock:InvokeModel, bedrock:InvokeModelWithResponseStream]
             Resource: !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/*
             Condition: # a profile routes to its model in any region
               StringEquals:
@@ -797,7 +881,7 @@ Resources:
     Condition: UsesKnowledgeBase
     Properties:
       PolicyName: RetrievePassages
-      Roles: [!Ref ChatRole]
+      Roles: [!Ref ChatRole, !Ref StreamRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -810,7 +894,7 @@ Resources:
     Condition: UsesUpstreamKey
     Properties:
       PolicyName: ReadUpstreamKey
-      Roles: !If [WritesPhrases, [!Ref ChatRole, !Ref IndexerRole], [!Ref ChatRole]]
+      Roles: !If [WritesPhrases, [!Ref ChatRole, !Ref StreamRole, !Ref IndexerRole], [!Ref ChatRole, !Ref StreamRole]]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -823,7 +907,7 @@ Resources:
     Condition: UsesBedrockEmbedder
     Properties:
       PolicyName: EmbedWithBedrock
-      Roles: [!Ref ChatRole, !Ref AdminRole, !Ref IndexerRole]
+      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref AdminRole, !Ref IndexerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -836,7 +920,7 @@ Resources:
     Condition: UsesEmbedderKey
     Properties:
       PolicyName: ReadEmbedderKey
-      Roles: [!Ref ChatRole, !Ref AdminRole, !Ref IndexerRole]
+      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref AdminRole, !Ref IndexerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -856,13 +940,20 @@ Resources:
         TableName: !If [MakesTable, !Ref Table, !Ref ExistingTableName]
         QueueName: !GetAtt Queue.QueueName
         DeadLetterQueueName: !GetAtt DeadLetterQueue.QueueName
+        StreamName: !Ref StreamFunction
         IndexerName: !Ref IndexerFunction
         AlarmEmail: !Ref AlarmEmail
 
 Outputs:
   Url:
-    Description: The chat page, and the value for ERRATA_URL
+    Description: The chat page, and the value for ERRATA_URL; a reply here comes whole, within 30 seconds
     Value: !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}
+  StreamUrl:
+    Condition: Streams
+    Description: The same service, where answers stream and may take minutes
+    Value: !Sub
+      - https://${Host}
+      - Host: !Select [2, !Split [/, !GetAtt StreamEndpoint.FunctionUrl]]
   AdminTokenSecret:
     Description: The secret that holds the value for ERRATA_ADMIN_TOKEN
     Value: !Ref AdminToken

@@ -7,6 +7,7 @@ Parameters:
   TableName: {Type: String}
   QueueName: {Type: String}
   DeadLetterQueueName: {Type: String}
+  StreamName: {Type: String}
   IndexerName: {Type: String}
   AlarmEmail: {Type: String}
 
@@ -30,6 +31,40 @@ Resources:
       Namespace: AWS/ApiGateway
       MetricName: 5xx
       Dimensions: [{Name: ApiId, Value: !Ref ApiId}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 4
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Topic]
+      OKActions: [!Ref Topic]
+
+  StreamErrors:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${StackName}-StreamErrors
+      AlarmDescription: StreamUrl answered five or more requests with a 5xx status in five minutes. See docs/alarms.md.
+      Namespace: AWS/Lambda
+      MetricName: Url5xxCount
+      Dimensions: [{Name: FunctionName, Value: !Ref StreamName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 4
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Topic]
+      OKActions: [!Ref Topic]
+
+  StreamThrottles:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${StackName}-StreamThrottles
+      AlarmDescription: Lambda refused five or more requests at StreamUrl in five minutes. See docs/alarms.md.
+      Namespace: AWS/Lambda
+      MetricName: Throttles
+      Dimensions: [{Name: FunctionName, Value: !Ref StreamName}]
       Statistic: Sum
       Period: 300
       EvaluationPeriods: 1
@@ -138,6 +173,8 @@ Resources:
             "title": "Errors", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
               ["AWS/ApiGateway", "4xx", "ApiId", "${ApiId}"],
               ["AWS/ApiGateway", "5xx", "ApiId", "${ApiId}"],
+              ["AWS/Lambda", "Url5xxCount", "FunctionName", "${StreamName}"],
+              ["AWS/Lambda", "Throttles", "FunctionName", "${StreamName}"],
               ["Errata", "ServerErrors", "service", "errata", "stack", "${StackName}"]]}},
           {"type": "metric", "width": 8, "height": 6, "properties": {
             "title": "Latency (ms)", "region": "${AWS::Region}", "stat": "p50", "period": 300, "metrics": [

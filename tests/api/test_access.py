@@ -174,6 +174,17 @@ def test_its_own_and_allowed_origins_may_call_cookie_and_all(make_app):
     assert "SameSite=None; Secure" in response.headers["set-cookie"]
 
 
+def test_an_allowed_origin_may_send_errata_s_headers_and_an_sdk_s_own(make_app):
+    app = make_app(allowed_origins="https://help.example.com")
+    asked = {"access-control-request-headers": "authorization,x-errata-question,x-stainless-os"}
+    ours, other = (
+        app.visitor().send("OPTIONS", "/v1/chat/completions", headers=asked | {"origin": origin}).headers
+        for origin in ("https://help.example.com", "https://other.example")
+    )
+    assert ours["access-control-allow-headers"] == "authorization, x-errata-question, x-stainless-os"
+    assert "access-control-allow-headers" not in other
+
+
 def test_only_loopback_and_the_allowed_host_names_are_answered(make_app):
     app = make_app(allowed_hosts="errata.example")
     hosts = {"localhost:8787": 200, "[::1]:8787": 200, "Errata.example": 200, "evil.example:8787": 403, "[": 403}

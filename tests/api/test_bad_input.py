@@ -1,7 +1,8 @@
 import base64
+import json
 import random
 
-from tests.support.app import DAY
+from tests.support.app import DAY, local_only
 
 CORRECT = "/api/feedback/correct"
 GOOD = {"original_question": "Q?", "correct_answer": "A."}
@@ -81,6 +82,27 @@ def test_blank_text_parts_are_refused_on_the_openai_route_too(app):
     message = {"role": "user", "content": [{"type": "text", "text": " "}]}
     response = app.admin.send("POST", "/v1/chat/completions", {"messages": [message]})
     assert (response.status, "blank" in response.message, app.stored()) == (422, True, {})
+
+
+def test_the_openai_route_takes_an_image_and_a_tool_s_binary_output_but_has_a_limit_too(model_app, upstream):
+    def send(image_bytes):
+        image = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "A" * image_bytes}}
+        output = {"role": "tool", "tool_call_id": "1", "content": "a\0b"}
+        messages = [output, {"role": "user", "content": [{"type": "text", "text": "What\0 is this?"}, image]}]
+        return model_app.admin.send("POST", "/v1/chat/completions", {"messages": messages})
+
+    assert send(3_000_000).status == 200
+    assert "a\0b" in upstream.requests[-1].prompt
+    refusal = send(21 * 2**20)
+    assert (refusal.status, "20 MB" in refusal.message) == (413, True)
+
+
+@local_only
+def test_a_page_of_long_answers_is_cut_to_what_lambda_can_return_and_none_is_skipped(app):
+    ids = {app.admin.correct(f"Question {number}?", "答" * 50_000)["id"] for number in range(25)}
+    first = app.admin.send("GET", "/api/corrections", limit=200)
+    assert len(json.dumps(first.body.decode())) < 6_000_000
+    assert sorted(item["id"] for item in app.admin.items("/api/corrections", limit=200)) == sorted(ids)
 
 
 def test_bad_query_parameters_are_named(app):

@@ -52,7 +52,7 @@ def emitted_metrics(deployment):
     }
 
 
-@pytest.mark.parametrize("name", [*FUNCTIONS, "indexer"])
+@pytest.mark.parametrize("name", [*FUNCTIONS, "stream", "indexer"])
 def test_a_function_with_its_layer_fits_lambda(name):
     assert size(build_dir() / f"{name.title()}Function") + size(build_dir() / "CoreLayer") < LAMBDA_BYTES
 
@@ -108,6 +108,18 @@ def test_every_route_reaches_a_function_that_has_it_and_none_crashes(deploy):
         assert response.status != 405, route.path
         assert b"No such route" not in response.body, route.path
     assert b"<html" in admin.send("GET", "/").body
+
+
+def test_the_stream_url_serves_the_pages_a_visitor_and_the_admin(deploy):
+    stack = deploy(PublicAccess="true")
+    correction = {"original_question": QUESTION, "correct_answer": ANSWER}
+    assert stack.stream("POST", "/api/feedback/correct", correction, stack.admin.token).prelude["statusCode"] == 200
+    hit = stack.stream("POST", "/chat", {"question": QUESTION})
+    assert (json.loads(b"".join(hit))["answer"], len(hit.prelude["cookies"])) == (ANSWER, 1)
+    assert stack.stream("GET", "/api/corrections").prelude["statusCode"] == 401
+    assert ANSWER.encode() in b"".join(stack.stream("GET", "/api/corrections", token=stack.admin.token))
+    assert b"<html" in b"".join(stack.stream("GET", "/"))
+    assert "Questions" in {name for _, name, _ in emitted_metrics(stack)}
 
 
 def test_bedrock_answers_embeds_and_retrieves_with_the_stacks_permissions(deploy, server):

@@ -25,6 +25,8 @@ def test_the_template_has_no_route_that_is_not_needed(name):
 
 
 def test_the_template_deploys_every_function_and_lets_the_gateway_call_the_http_ones():
-    assert STACK.names("AWS::Serverless::Function") == [f"{name.title()}Function" for name in [*FUNCTIONS, "indexer"]]
-    callable_ = [STACK.properties(name)["FunctionName"] for name in STACK.names("AWS::Lambda::Permission")]
+    deployed = [f"{name.title()}Function" for name in [*FUNCTIONS, "stream", "indexer"]]
+    assert STACK.names("AWS::Serverless::Function") == deployed
+    permissions = [STACK.properties(name) for name in STACK.names("AWS::Lambda::Permission")]
+    callable_ = [each["FunctionName"] for each in permissions if each["Principal"] == "apigateway.amazonaws.com"]
     assert callable_ == [f"{name.title()}Function" for name in FUNCTIONS]

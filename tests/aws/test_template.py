@@ -9,7 +9,7 @@ from errata_functions.handlers import FUNCTIONS
 from tests.support.aws_iam import allows, statements
 from tests.support.aws_template import ROOT, Stack, load
 
-NAMES = [*FUNCTIONS, "indexer"]
+NAMES = [*FUNCTIONS, "stream", "indexer"]
 KNOWN = {
     "Queue": "https://sqs.example/queue",
     "DeadLetterQueue": "https://sqs.example/dead",
@@ -48,8 +48,8 @@ CHOICES = {
 }
 
 
-def settings_of(stack):
-    return load_settings({name: str(value) for name, value in stack.function("chat")["Environment"].items()})
+def settings_of(stack, function="chat"):
+    return load_settings({name: str(value) for name, value in stack.function(function)["Environment"].items()})
 
 
 def who_may(action, resource, choice="defaults"):
@@ -72,9 +72,18 @@ def test_a_new_stack_is_closed_to_the_public_and_logs_no_questions():
     assert (settings.public_access, settings.moderation, settings.log_questions) == (False, "review", False)
 
 
+def test_the_stream_url_can_be_capped_or_left_out():
+    assert Stack().function("stream")["ReservedConcurrentExecutions"] is None
+    assert Stack(StreamConcurrency="20").function("stream")["ReservedConcurrentExecutions"] == "20"
+    closed = Stack(Streaming="false")
+    assert closed.names("AWS::Lambda::Url") == []
+    assert "*" not in [closed.properties(name)["Principal"] for name in closed.names("AWS::Lambda::Permission")]
+
+
 def test_timeouts_nest():
     stack = Stack(KNOWN)
     assert settings_of(stack).model_deadline < stack.function("chat")["Timeout"] < 30
+    assert 120 < settings_of(stack, "stream").model_deadline < stack.function("stream")["Timeout"]
     assert stack.properties("Queue")["VisibilityTimeout"] >= 6 * stack.function("indexer")["Timeout"]
 
 
@@ -100,10 +109,18 @@ def test_timeouts_nest():
             "bedrock",
             "chat",
         ),
+        (
+            "bedrock:InvokeModelWithResponseStream",
+            "arn:aws:bedrock:us-east-1:123456789012:inference-profile/us.amazon.nova-lite-v1:0",
+            "bedrock",
+            "chat",
+        ),
     ],
 )
 def test_only_these_functions_may(action, resource, choice, functions):
-    assert who_may(action, resource, choice) == set(functions.split())
+    behind_the_gateway = set(functions.split()) & set(FUNCTIONS)
+    stream = {"stream"} if behind_the_gateway else set()  # it serves their routes too
+    assert who_may(action, resource, choice) == set(functions.split()) | stream
 
 
 @pytest.mark.parametrize("parameters", CHOICES.values(), ids=CHOICES)

@@ -1,6 +1,8 @@
 """The built functions behind the template's routes, with the test client of the API suite in front."""
 
-from errata_cli.server.gateway import Gateway
+import json
+
+from errata_cli.server.gateway import Gateway, http_event
 from tests.support.app import Client
 from tests.support.aws_iam import refused
 from tests.support.aws_lambda import BuiltFunction
@@ -18,6 +20,11 @@ class Deployment:
         if name not in self.functions:
             self.functions[name] = BuiltFunction(name, self.backend)
         return self.functions[name]
+
+    def stream(self, method, path, body=None, token=None):
+        """A request at StreamUrl."""
+        headers = [("authorization", f"Bearer {token}")] if token else []
+        return self.function("stream")(http_event(method, path, "", headers, json.dumps(body).encode(), "127.0.0.1"))
 
     def visitor(self):
         return Client(self)

@@ -102,6 +102,9 @@ def permissions(call):
             return [("bedrock:Retrieve", _arn("bedrock", f"knowledge-base/{path.split('/')[2]}"))]
         case "bedrock", "converse" | "invoke":
             return [("bedrock:InvokeModel", f"arn:aws:bedrock:{REGION}::foundation-model/{path.split('/')[2]}")]
+        case "bedrock", "converse-stream":
+            model = f"arn:aws:bedrock:{REGION}::foundation-model/{path.split('/')[2]}"
+            return [("bedrock:InvokeModelWithResponseStream", model)]
     raise AssertionError(f"no rule for {call.service} {call.operation}")
 
 

@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 import uuid
+from http.client import parse_headers
 from pathlib import Path
 
 from tests.support.aws_server import QuietHandler, QuietServer
@@ -37,10 +38,14 @@ class BuiltFunction:
         properties = backend.stack.function(name)
         task, layer = build_dir() / f"{name.title()}Function", build_dir() / "CoreLayer"
         python = lambda_python()
-        self._api = _RuntimeApi(name, properties["Timeout"])
+        self._api = RuntimeApi(name, properties["Timeout"])
         self._output = tempfile.NamedTemporaryFile("w+")  # noqa: SIM115
+
+        def deployed(value):
+            return value.replace("/opt/", f"{layer}/").replace("/var/task/", f"{task}/")
+
         environment = {
-            **{key: str(value).replace("/opt/", f"{layer}/") for key, value in properties["Environment"].items()},
+            **{key: deployed(str(value)) for key, value in properties["Environment"].items()},
             "AWS_LAMBDA_RUNTIME_API": self._api.url.removeprefix("http://"),
             "AWS_LAMBDA_FUNCTION_NAME": name,
             "AWS_LAMBDA_FUNCTION_VERSION": "$LATEST",
@@ -54,10 +59,13 @@ class BuiltFunction:
             "HOME": os.devnull,  # Lambda has no home to write to
             "LAMBDA_TASK_ROOT": str(task),
             "LANG": "C.UTF-8",
-            "PYTHONPATH": str(layer / "python"),
             **variables,
         }
         command = [python, "-B", "-s", "-m", "awslambdaric", handler or properties["Handler"]]
+        if wrapper := environment.get("AWS_LAMBDA_EXEC_WRAPPER"):
+            command.insert(0, wrapper)
+        else:
+            environment.setdefault("PYTHONPATH", str(layer / "python"))  # Lambda's bootstrap adds the layer
         self._process = subprocess.Popen(command, cwd=task, env=environment, stdout=self._output, stderr=self._output)
 
     def __call__(self, event, context=None):
@@ -87,7 +95,7 @@ class BuiltFunction:
         self._output.close()
 
 
-class _RuntimeApi(QuietServer):
+class RuntimeApi(QuietServer):
     def __init__(self, name, timeout):
         self.arn = f"arn:aws:lambda:{REGION}:{ACCOUNT}:function:{name}"
         self.function_timeout = timeout
@@ -106,5 +114,39 @@ class _RuntimeHandler(QuietHandler):
             self.reply(200, event, headers)
 
     def do_POST(self):
-        self.server.replies.put((self.path.split("/")[-1], json.loads(self.read_body())))
+        outcome = self.path.split("/")[-1]
+        if self.headers["Lambda-Runtime-Function-Response-Mode"] != "streaming":
+            self.server.replies.put((outcome, json.loads(self.read_body())))
+        elif not self._pass_on_stream(outcome):
+            self.close_connection = True
+            return
         self.reply(202, {"status": "OK"})
+
+    def _pass_on_stream(self, outcome):
+        assert self.headers["Content-Type"] == "application/vnd.awslambda.http-integration-response"
+        assert self.headers["Transfer-Encoding"] == "chunked"
+        prelude, delimiter, rest = self._chunk().partition(b"\0" * 8)
+        assert (delimiter, rest) == (b"\0" * 8, b"")
+        reply = StreamedReply(json.loads(prelude))
+        self.server.replies.put((outcome, reply))
+        while chunk := self._chunk():
+            if reply.abandoned:
+                return False
+            reply.chunks.put(chunk)
+        reply.trailers = dict(parse_headers(self.rfile))
+        reply.chunks.put(None)
+        return True
+
+    def _chunk(self):
+        size = int(self.rfile.readline() or b"0", 16)
+        return self.rfile.read(size + 2)[:-2] if size else b""
+
+
+class StreamedReply:
+    """Iterate over it for the body's chunks as they arrive."""
+
+    def __init__(self, prelude):
+        self.prelude, self.chunks, self.trailers, self.abandoned = prelude, queue.Queue(), None, False
+
+    def __iter__(self):
+        return iter(lambda: self.chunks.get(timeout=_PATIENCE_SECONDS), None)

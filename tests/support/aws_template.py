@@ -41,6 +41,7 @@ class Stack:
         pseudo = {
             "AWS::Region": REGION,
             "AWS::AccountId": ACCOUNT,
+            "AWS::NoValue": None,
             "AWS::Partition": "aws",
             "AWS::StackName": "errata",
             "AWS::StackId": STACK_ID.format("0a1b2c3d"),

@@ -83,7 +83,7 @@ class Connection(HttpToolsProtocol):
     def _check_arrival(self) -> None:
         if self._is_answering():  # the next request was sent early, and waits for its turn
             self._began = self._last_heard = self.loop.time()
-        earned = min(self._body_bytes, limits.REQUEST_BYTES) / _BYTES_A_SECOND
+        earned = min(self._body_bytes, limits.PROXIED_REQUEST_BYTES) / _BYTES_A_SECOND
         deadline = min(self._last_heard, self._began + earned) + SILENCE_SECONDS
         if self.loop.time() < deadline:
             self._arrival = self.loop.call_at(deadline, self._check_arrival)

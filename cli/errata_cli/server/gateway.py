@@ -2,12 +2,13 @@
 
 import base64
 import secrets
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
 from urllib.parse import parse_qsl
 
 from errata.ports import Ports
+from errata_functions.app import chunks_of
 from errata_functions.handlers import everything
 
 
@@ -15,23 +16,27 @@ from errata_functions.handlers import everything
 class HttpReply:
     status: int
     headers: list[tuple[str, str]]
-    body: bytes
+    body: bytes | None  # None: a stream follows
+
+    @classmethod
+    def head_of(cls, reply: dict[str, Any]) -> Self:
+        cookies = [("Set-Cookie", cookie) for cookie in reply["cookies"]]
+        return cls(reply["statusCode"], [*reply["headers"].items(), *cookies], None)
+
+    @classmethod
+    def of(cls, reply: dict[str, Any]) -> Self:
+        return replace(cls.head_of(reply), body=b"".join(chunks_of(reply)))
 
 
 class Gateway:
     def __init__(self, ports: Ports) -> None:
-        self._function: Callable[[dict[str, Any], Any], dict[str, Any]] = everything.using(ports)
+        self._function = everything.using(ports)
 
     def handle(
         self, method: str, path: str, query: str, headers: Iterable[tuple[str, str]], body: bytes, address: str
     ) -> HttpReply:
-        response = self._function(http_event(method, path, query, headers, body, address), None)
-        text = response.get("body") or ""
-        return HttpReply(
-            response["statusCode"],
-            [*response["headers"].items(), *(("Set-Cookie", cookie) for cookie in response["cookies"])],
-            base64.b64decode(text) if response.get("isBase64Encoded") else text.encode(),
-        )
+        """The whole reply, as an HTTP API gives it."""
+        return HttpReply.of(self._function(http_event(method, path, query, headers, body, address), None))
 
 
 def http_event(

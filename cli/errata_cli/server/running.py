@@ -3,6 +3,7 @@
 import errno
 import os
 import socket
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -20,11 +21,12 @@ from errata.wiring.folders import data_dir
 from errata_cli.server.asgi import Application
 from errata_cli.server.background import Background, check_documents
 from errata_cli.server.connection import Connection
-from errata_cli.server.gateway import Gateway
+from errata_functions.handlers import everything
 from errata_functions.runtime import configure_logging
 
 # With the waits below, inside the ten seconds that Docker gives before it kills.
 _SHUTDOWN_SECONDS = 5
+_OPEN_FILES = 10_240
 
 
 def serve(settings: Settings, announce: Callable[[str, Wiring], None]) -> None:
@@ -34,6 +36,7 @@ def serve(settings: Settings, announce: Callable[[str, Wiring], None]) -> None:
     here = {"docs_dir": _docs_dir(settings), "data_dir": data_dir(settings), "allowed_hosts": hosts}
     settings = settings.model_copy(update=here)
     configure_logging(settings)
+    _allow_many_sockets()
     with ExitStack() as cleanup:
         listener = cleanup.enter_context(_listen(settings.host, settings.port))
         ports = Wiring(settings)
@@ -42,7 +45,7 @@ def serve(settings: Settings, announce: Callable[[str, Wiring], None]) -> None:
         background = Background(ports)
         background.start()
         cleanup.callback(background.stop)
-        application = Application(Gateway(ports))
+        application = Application(everything.using(ports))
         cleanup.callback(application.close)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         announce(f"http://{host}:{listener.getsockname()[1]}", ports)
@@ -56,6 +59,17 @@ def _abandon_threads() -> None:
     timer = threading.Timer(1, os._exit, [0])
     timer.daemon = True
     timer.start()
+
+
+def _allow_many_sockets() -> None:
+    """A stream takes two, and macOS starts a process with room for 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _docs_dir(settings: Settings) -> Path | None:

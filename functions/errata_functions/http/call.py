@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -34,6 +35,7 @@ class Call:
     caller: Caller = _NOBODY
     space_name: str = DEFAULT_SPACE
     cookies: list[str] = field(default_factory=list)  # to set
+    left: Future[None] = field(default_factory=Future)  # done, on another thread, once nobody waits for the reply
 
     @property
     def space(self) -> Space:

@@ -1,10 +1,14 @@
 """Keeps other sites from using a visitor's browser against Errata, and lets the allowed ones in."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from urllib.parse import urlsplit
 
 from errata.errors import Forbidden
 from errata.settings import Settings, is_loopback
+
+_OWN_HEADER = re.compile("x-errata-", re.IGNORECASE)
+_HEADER_NAME = re.compile(r"[\w.-]+", re.ASCII)
 
 
 def check_host(settings: Settings, headers: Mapping[str, str]) -> None:
@@ -35,17 +39,19 @@ def allowed_origin(settings: Settings, headers: Mapping[str, str]) -> str | None
     return origin if origin in settings.allowed_origins else None
 
 
-def cors_headers(settings: Settings, method: str, headers: Mapping[str, str]) -> dict[str, str]:
+def cors_headers(settings: Settings, method: str, headers: Mapping[str, str], replied: Iterable[str]) -> dict[str, str]:
     if not (origin := allowed_origin(settings, headers)):
         return {"Vary": "Origin"}
     granted = {
         "Vary": "Origin",
         "Access-Control-Allow-Origin": origin,
         "Access-Control-Allow-Credentials": "true",
-        "Access-Control-Expose-Headers": "Retry-After",
+        "Access-Control-Expose-Headers": ", ".join(["Retry-After", *filter(_OWN_HEADER.match, replied)]),
     }
     if method == "OPTIONS":
         granted["Access-Control-Allow-Methods"] = "GET, POST, PATCH, DELETE"
-        granted["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
+        # Whichever it asks for: besides X-Errata-*, each SDK and each model's provider has headers of its own.
+        asked = _HEADER_NAME.findall(headers.get("access-control-request-headers", ""))
+        granted["Access-Control-Allow-Headers"] = ", ".join(asked) or "Authorization, Content-Type"
         granted["Access-Control-Max-Age"] = "600"
     return granted

@@ -15,6 +15,11 @@ from errata import limits
 from errata.errors import BadRequest, Invalid, TooLarge
 
 _PROBLEMS_TOLD = 3
+_PROXIED = "/v1/"
+
+
+def most_bytes(path: str) -> int:
+    return limits.PROXIED_REQUEST_BYTES if path.startswith(_PROXIED) else limits.REQUEST_BYTES
 
 
 def json_body(event: APIGatewayProxyEventV2) -> dict[str, Any]:
@@ -30,7 +35,7 @@ def json_body(event: APIGatewayProxyEventV2) -> dict[str, Any]:
         raise BadRequest(f"The body is not valid JSON: {error}.", code="invalid_json") from None
     if not isinstance(body, dict):
         raise Invalid("The body must be a JSON object.")
-    check_storable(body)
+    check_storable(body, nul_allowed=event.path.startswith(_PROXIED))  # a tool's output may hold one
     return body
 
 
@@ -47,12 +52,12 @@ def describe_problems(problems: Iterable[Mapping[str, Any]]) -> str:
     return " ".join(sentences)
 
 
-def check_storable(value: Any, path: tuple[str | int, ...] = ()) -> None:
+def check_storable(value: Any, path: tuple[str | int, ...] = (), *, nul_allowed: bool = False) -> None:
     """JSON can carry what no store or encoder should have to: NUL, half a surrogate pair, NaN, endless nesting."""
     if len(path) > limits.JSON_DEPTH:
         raise _too_deep()
     if isinstance(value, str):
-        if "\0" in value:
+        if "\0" in value and not nul_allowed:
             raise _invalid(path, "must not contain a NUL character")
         if not value.isascii():
             try:
@@ -62,10 +67,10 @@ def check_storable(value: Any, path: tuple[str | int, ...] = ()) -> None:
     elif isinstance(value, dict):
         for name, inner in value.items():
             check_storable(name, path)
-            check_storable(inner, (*path, name))
+            check_storable(inner, (*path, name), nul_allowed=nul_allowed)
     elif isinstance(value, list):
         for place, inner in enumerate(value):
-            check_storable(inner, (*path, place))
+            check_storable(inner, (*path, place), nul_allowed=nul_allowed)
     elif isinstance(value, float) and not math.isfinite(value):
         raise _invalid(path, "must be a finite number")
 
@@ -74,8 +79,8 @@ def _text(event: APIGatewayProxyEventV2) -> str:
     try:
         body = event.body or ""
         raw = base64.b64decode(body) if event.is_base64_encoded else body.encode()
-        if len(raw) > limits.REQUEST_BYTES:
-            raise TooLarge(f"The request is larger than the limit of {limits.REQUEST_BYTES} bytes (1 MB).")
+        if len(raw) > (limit := most_bytes(event.path)):
+            raise TooLarge(f"The request is larger than the limit of {limit} bytes ({limit // 2**20} MB).")
         return raw.decode("utf-8-sig")
     except (UnicodeError, binascii.Error):
         raise BadRequest("The body is not valid UTF-8.", code="invalid_json") from None

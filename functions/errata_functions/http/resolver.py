@@ -12,14 +12,15 @@ from aws_lambda_powertools.event_handler.middlewares.openapi_validation import O
 from aws_lambda_powertools.event_handler.openapi.models import HTTPBearer
 from aws_lambda_powertools.event_handler.openapi.params import Path, Query
 from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
+from aws_lambda_powertools.utilities.typing import LambdaContext
 from pydantic import BaseModel
 
 from errata import VERSION
 from errata.access.callers import SPACE_PATTERN
 from errata_functions.http.call import Call
-from errata_functions.http.fields import ID_PATTERN, Error
+from errata_functions.http.fields import ID_PATTERN, Error, PageQuery
 from errata_functions.http.parsing import check_storable, json_body
-from errata_functions.http.responses import JSON, Response
+from errata_functions.http.responses import JSON, Response, page_that_fits
 from errata_functions.http.routes import SECURITY, Route
 
 _Id = Annotated[str, Path(pattern=ID_PATTERN)]
@@ -53,9 +54,9 @@ class Resolver(APIGatewayHttpResolver):
         call: Call = self.context["call"]
         return call.event
 
-    def answer(self, call: Call, lambda_context: Any) -> dict[str, Any]:
+    def answer(self, call: Call) -> dict[str, Any]:
         self.context["call"] = call
-        return self.resolve(call.event.raw_event, lambda_context)
+        return self.resolve(call.event.raw_event, LambdaContext())
 
     def methods_of(self, path: str) -> list[str]:
         return sorted({route.method for route in self._registered if route.rule.match(path)})
@@ -76,7 +77,10 @@ class Resolver(APIGatewayHttpResolver):
             return next_middleware(app)
 
         def endpoint(asked_space: str | None = None, **arguments: Any) -> Any:
-            return route.function(self.context["call"], **arguments)
+            call = self.context["call"]
+            if isinstance(asked := arguments.get("query"), PageQuery):
+                return page_that_fits(lambda query: route.function(call, **arguments | {"query": query}), asked)
+            return route.function(call, **arguments)
 
         endpoint.__signature__ = _signature(route)  # type: ignore[attr-defined]
         summary, _, description = (inspect.getdoc(route.function) or "").partition("\n\n")
