@@ -1,13 +1,9 @@
 """Lays out the Lambda layer or a function for `sam build`, for Linux on x86_64, from any machine."""
 
-import gzip
-import json
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from platformdirs import user_cache_path
 
@@ -20,13 +16,6 @@ UV = Path(sys.executable).with_name("uv")
 PYTHON = "3.13"
 PLATFORM = "x86_64-manylinux_2_34"  # Amazon Linux 2023
 SERVICES = {"bedrock-agent-runtime", "bedrock-runtime", "dynamodb", "secretsmanager", "sqs"}
-# Every cold start parses DynamoDB's model. botocore itself looks for DescribeEndpoints.
-OPERATIONS = {
-    "dynamodb": {
-        *("BatchGetItem", "Query", "Scan", "PutItem", "UpdateItem", "DeleteItem", "TransactWriteItems"),
-        "DescribeEndpoints",
-    }
-}
 UNUSED = (
     "bin",
     "numpy/**/tests",
@@ -42,7 +31,6 @@ def build_layer(target: Path) -> None:
     packages = target / "python"
     _install_requirements(packages)
     _prune(packages)
-    _slim_service_data(packages / "botocore/data")
     _copy(ROOT / "layers/core/errata", packages)
     _precompile(packages, "/opt/python")
     for file in (minilm.WEIGHTS, minilm.TOKENIZER):
@@ -71,42 +59,6 @@ def _prune(packages: Path) -> None:
             shutil.rmtree(path)
         else:
             path.unlink()
-
-
-def _slim_service_data(data: Path) -> None:
-    """Making the first client parses these files. Most of them is about other services and calls, or is prose."""
-    endpoints = json.loads((data / "endpoints.json").read_bytes())
-    for partition in endpoints["partitions"]:
-        partition["services"] = {name: found for name, found in partition["services"].items() if name in SERVICES}
-    (data / "endpoints.json").write_text(json.dumps(endpoints))
-    for packed in data.glob("*/*/service-2.json.gz"):
-        model = json.loads(gzip.decompress(packed.read_bytes()), object_hook=_without_prose)
-        if operations := OPERATIONS.get(packed.parents[1].name):
-            model = _only(operations, model)
-        packed.write_bytes(gzip.compress(json.dumps(model).encode(), mtime=0))
-
-
-def _only(operations: set[str], model: dict[str, Any]) -> dict[str, Any]:
-    kept = {name: model["operations"][name] for name in sorted(operations)}
-    shapes: dict[str, Any] = {}
-    waiting = list(_shapes_named(kept))
-    while waiting:
-        if (name := waiting.pop()) not in shapes:
-            shapes[name] = model["shapes"][name]
-            waiting += _shapes_named(shapes[name])
-    return model | {"operations": kept, "shapes": shapes}
-
-
-def _shapes_named(node: Any) -> Iterator[str]:
-    if isinstance(node, dict) and isinstance(node.get("shape"), str):
-        yield node["shape"]
-    elif isinstance(node, dict | list):
-        for inner in node.values() if isinstance(node, dict) else node:
-            yield from _shapes_named(inner)
-
-
-def _without_prose(node: dict[str, Any]) -> dict[str, Any]:
-    return node | {"documentation": ""} if isinstance(node.get("documentation"), str) else node
 
 
 def _copy(package: Path, target: Path) -> None:

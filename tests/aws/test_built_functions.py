@@ -1,6 +1,5 @@
 """What `sam build` made, run as Lambda runs it."""
 
-import gzip
 import json
 import re
 
@@ -55,12 +54,6 @@ def emitted_metrics(deployment):
 @pytest.mark.parametrize("name", [*FUNCTIONS, "stream", "indexer"])
 def test_a_function_with_its_layer_fits_lambda(name):
     assert size(build_dir() / f"{name.title()}Function") + size(build_dir() / "CoreLayer") < LAMBDA_BYTES
-
-
-def test_the_layer_describes_every_dynamodb_call_that_a_role_allows():
-    (packed,) = build_dir().glob("CoreLayer/python/botocore/data/dynamodb/*/service-2.json.gz")
-    allowed = set(re.findall(r"dynamodb:([A-Z]\w+)", (ROOT / "template.yaml").read_text())) - {"ConditionCheckItem"}
-    assert {"TransactWriteItems", *allowed} <= set(json.loads(gzip.decompress(packed.read_bytes()))["operations"])
 
 
 def test_the_whole_story_of_a_correction_a_cached_answer_and_a_memo(deploy, upstream):
