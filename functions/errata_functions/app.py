@@ -91,11 +91,9 @@ def is_stream(reply: dict[str, Any]) -> bool:
     return isinstance(reply["body"], Iterator)
 
 
-def chunks_of(reply: dict[str, Any]) -> Iterable[bytes]:
-    body = reply["body"] or ""
-    if isinstance(body, Iterator):
-        return body
-    return [base64.b64decode(body) if reply.get("isBase64Encoded") else body.encode()]
+def body_of(reply: dict[str, Any]) -> bytes:
+    body: str = reply["body"] or ""
+    return base64.b64decode(body) if reply.get("isBase64Encoded") else body.encode()
 
 
 def error_response(error: ErrataError, *, openai: bool = False) -> Response:

@@ -11,7 +11,7 @@ from http.client import HTTPConnection, HTTPException
 from typing import Any
 
 from errata.errors import ErrataError
-from errata_functions.app import Api, BrokenStream, chunks_of
+from errata_functions.app import Api, BrokenStream, body_of, is_stream
 from errata_functions.handlers import everything
 from errata_functions.http.responses import KEEP_ALIVE, KEEP_ALIVE_SECONDS
 
@@ -37,16 +37,18 @@ class _Invocation:
         self._runtime, self._given, self._sending = runtime, given.headers, threading.Lock()
         os.environ["_X_AMZN_TRACE_ID"] = given.headers.get("Lambda-Runtime-Trace-Id", "")  # boto3 passes it on
 
-    def begin(self, reply: dict[str, Any]) -> None:
-        path = f"{_INVOCATIONS}/{self._given['Lambda-Runtime-Aws-Request-Id']}/response"
-        echoed = {_INVOCATION_ID: self._given[_INVOCATION_ID]} if _INVOCATION_ID in self._given else {}
-        self._runtime.request("POST", path, headers=_HEADERS | echoed)
-        prelude = {name: reply[name] for name in ("statusCode", "headers", "cookies")}
-        self.write(json.dumps(prelude).encode() + b"\0" * 8)
-
-    def write(self, chunk: bytes) -> None:
-        if chunk:  # an empty one would end the reply
-            self._send(b"%x\r\n%b\r\n" % (len(chunk), chunk))
+    def reply(self, reply: dict[str, Any]) -> None:
+        if not is_stream(reply):
+            # A function URL never finishes a reply with no body, such as the one to a browser's preflight.
+            self._begin(reply | {"statusCode": 200} if reply["statusCode"] == 204 else reply)
+            self._write(body_of(reply) or b"\n")
+            return
+        self._begin(reply)
+        with self._kept_alive():
+            for chunk in reply["body"]:
+                self._write(chunk)
+                if self.left.done():
+                    break
 
     def end(self, error: ErrataError | None = None) -> None:
         trailers = ""
@@ -57,13 +59,24 @@ class _Invocation:
         with suppress(OSError, HTTPException):
             self._runtime.getresponse().read()
 
+    def _begin(self, reply: dict[str, Any]) -> None:
+        path = f"{_INVOCATIONS}/{self._given['Lambda-Runtime-Aws-Request-Id']}/response"
+        echoed = {_INVOCATION_ID: self._given[_INVOCATION_ID]} if _INVOCATION_ID in self._given else {}
+        self._runtime.request("POST", path, headers=_HEADERS | echoed)
+        prelude = {name: reply[name] for name in ("statusCode", "headers", "cookies")}
+        self._write(json.dumps(prelude).encode() + b"\0" * 8)
+
+    def _write(self, chunk: bytes) -> None:
+        if chunk:  # an empty one would end the reply
+            self._send(b"%x\r\n%b\r\n" % (len(chunk), chunk))
+
     @contextmanager
-    def kept_alive(self) -> Iterator[None]:
+    def _kept_alive(self) -> Iterator[None]:
         done = threading.Event()
 
         def beat() -> None:
             while not done.wait(KEEP_ALIVE_SECONDS):
-                self.write(KEEP_ALIVE)
+                self._write(KEEP_ALIVE)
 
         beating = threading.Thread(target=beat, name="errata-keep-alive")
         beating.start()
@@ -87,12 +100,7 @@ def answer_next(api: Api, runtime: HTTPConnection) -> None:
     invocation = _Invocation(runtime)
     try:
         with api.open(invocation.event, invocation.left) as reply:
-            invocation.begin(reply)
-            with invocation.kept_alive():
-                for chunk in chunks_of(reply):
-                    invocation.write(chunk)
-                    if invocation.left.done():
-                        break
+            invocation.reply(reply)
     except BrokenStream as error:
         invocation.end(error)
     else:

@@ -101,9 +101,9 @@ def invoke(model):
             with closing(HTTPConnection(lambda_.url.removeprefix("http://"))) as runtime:
                 stream_runtime.answer_next(model.api, runtime)
 
-        def invoke(path):
+        def invoke(path, method="GET"):
             runs.append(thread.submit(run))
-            lambda_.events.put(http_event("GET", path, "", [], b"", "127.0.0.1"))
+            lambda_.events.put(http_event(method, path, "", [], b"", "127.0.0.1"))
             return lambda_.replies.get(timeout=30)[1]
 
         yield invoke
@@ -163,6 +163,11 @@ def test_lambda_is_told_of_a_broken_stream_and_the_next_request_is_answered(invo
     assert reply.trailers["Lambda-Runtime-Function-Error-Type"] == "internal_error"
     assert b"hit" in list(invoke("/hit"))
     assert invoke("/nowhere").prelude["statusCode"] == 404
+
+
+def test_lambda_gets_a_body_even_for_a_preflight(invoke):
+    reply = invoke("/hit", "OPTIONS")
+    assert (reply.prelude["statusCode"], list(reply)) == (200, [b"\n"])
 
 
 def test_the_model_is_cancelled_when_lambda_hangs_up(model, invoke):

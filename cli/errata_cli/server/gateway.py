@@ -8,7 +8,7 @@ from typing import Any, Self
 from urllib.parse import parse_qsl
 
 from errata.ports import Ports
-from errata_functions.app import chunks_of
+from errata_functions.app import body_of
 from errata_functions.handlers import everything
 
 
@@ -25,7 +25,7 @@ class HttpReply:
 
     @classmethod
     def of(cls, reply: dict[str, Any]) -> Self:
-        return replace(cls.head_of(reply), body=b"".join(chunks_of(reply)))
+        return replace(cls.head_of(reply), body=body_of(reply))
 
 
 class Gateway:
