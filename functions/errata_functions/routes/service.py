@@ -6,7 +6,7 @@ from pydantic import Field
 
 from errata import VERSION
 from errata.jobs.index_state import State, current_state
-from errata.transfer.restore_state import UNFINISHED, restore_state
+from errata.transfer.backup import UNFINISHED, restore_state
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Reply
 from errata_functions.http.routes import Routes

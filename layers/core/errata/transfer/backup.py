@@ -8,19 +8,35 @@ from errata.errors import Conflict
 from errata.jobs.index_state import STATE_KEY
 from errata.ports import Ports
 from errata.ports.counters import CounterKey
-from errata.ports.store import Key
+from errata.ports.store import Key, Store
 from errata.storage.outbox import OUTBOX
-from errata.storage.records import Model
+from errata.storage.records import Model, Reader, Record
 from errata.transfer.backup_file import VERSION, CounterLine, Header, ItemLine, Tally, as_line
-from errata.transfer.restore_state import RESTORE_KEY, UNFINISHED, restore_state
 from errata.transfer.uploads import PARTITION_PREFIX
 
+RESTORE_KEY = Key("restore")
+UNFINISHED = "A restore that replaces everything is unfinished, so data is missing; run it again."
 # A reply takes 6 MB, and base64 adds a third. One step can pass the first of these by the second.
 _PIECE_BYTES = 2_000_000
 _STEP_BYTES = 2_000_000
 _STEP_ITEMS = 500
 _SECONDS = 10
 _OWN_STATE = (OUTBOX, STATE_KEY.partition, RESTORE_KEY.partition, "migration")
+
+
+class RestoreState(Record):
+    """What a deployment remembers of the restores made into it."""
+
+    space: str = "*"
+    unfinished: bool = False  # a restore has begun to delete, and has not yet put the backup in place
+    original: bool = True  # nothing here came from another deployment, and nothing was cleared
+
+    def key(self) -> Key:
+        return RESTORE_KEY
+
+
+def restore_state(store: Store) -> RestoreState:
+    return Reader(store).get(RestoreState, RESTORE_KEY) or RestoreState()
 
 
 class Progress(Model):

@@ -19,11 +19,10 @@ from errata.storage.outbox import Job, wake_indexer
 from errata.storage.records import Model, encode
 from errata.telemetry import degradable
 from errata.transfer import precedence
-from errata.transfer.backup import is_data, is_statistic
+from errata.transfer.backup import RestoreState, is_data, is_statistic, restore_state
 from errata.transfer.backup_file import Position, damaged, read_entries
 from errata.transfer.grouping import summed
 from errata.transfer.precedence import Decision, Kept, Present, Reason
-from errata.transfer.restore_state import RestoreState, restore_state
 
 Phase = Literal["checking", "clearing", "writing", "done"]
 _SECONDS = 15

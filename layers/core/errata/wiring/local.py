@@ -5,13 +5,10 @@ import json
 from filelock import FileLock, Timeout
 
 from errata.access.callers import DEFAULT_SPACE
-from errata.adapters.local import schema
-from errata.adapters.local.counters import SqliteCounters
 from errata.adapters.local.database import Database
 from errata.adapters.local.index import LocalIndex
-from errata.adapters.local.queue import SqliteQueue
 from errata.adapters.local.secrets import FileSecrets
-from errata.adapters.local.store import SqliteStore
+from errata.adapters.local.store import SCHEMA, SqliteCounters, SqliteQueue, SqliteStore
 from errata.errors import StartupError
 from errata.jobs.rebuilding import REBUILD
 from errata.normalise import digest
@@ -38,7 +35,7 @@ class Laptop:
             raise StartupError(f"Another Errata is using {self.folder}; stop it, or pass --data.") from None
         except OSError as error:
             raise StartupError(f"Cannot use {self.folder} for data: {error.strerror}.") from error
-        self._database = Database(self.folder / "errata.sqlite", schema.DATA)
+        self._database = Database(self.folder / "errata.sqlite", SCHEMA)
         self.store = SqliteStore(self._database, clock)
         self.counters = SqliteCounters(self._database, clock)
         self.queue = SqliteQueue(self._database, clock)

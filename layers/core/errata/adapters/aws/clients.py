@@ -4,7 +4,7 @@ import threading
 from functools import cache
 from typing import Any
 
-import botocore.session
+import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
@@ -14,13 +14,22 @@ AWS_ERRORS = (BotoCoreError, ClientError)
 CONNECTIONS = 32
 READ_SECONDS = 3
 
-_building = threading.RLock()  # a session is not thread-safe; its clients are
+_building = threading.Lock()  # a session is not thread-safe; its clients are
 
 
 @cache
-def _session() -> Any:
-    # boto3's clients are botocore's; going through boto3 would add its S3 imports to every cold start.
-    return botocore.session.get_session()
+def session() -> Any:
+    """One that has a region and credentials."""
+    try:
+        made = boto3.Session()
+        credentials = made.get_credentials()
+    except BotoCoreError as error:
+        raise StartupError(f"The AWS configuration is unusable: {error}.") from error
+    if not made.region_name:
+        raise StartupError("No AWS region is set; set AWS_DEFAULT_REGION.")
+    if credentials is None:
+        raise StartupError("No AWS credentials were found; set AWS_PROFILE, or sign in with the AWS CLI.")
+    return made
 
 
 @cache
@@ -33,22 +42,7 @@ def client(service: str, *, attempts: int = 2) -> Any:
         tcp_keepalive=True,
     )
     with _building:
-        signing_identity()
-        return _session().create_client(service, config=config)
-
-
-def signing_identity() -> tuple[Any, str]:
-    """The credentials and the region."""
-    try:
-        with _building:
-            credentials, region = _session().get_credentials(), _session().get_config_variable("region")
-    except BotoCoreError as error:
-        raise StartupError(f"The AWS configuration is unusable: {error}.") from error
-    if not region:
-        raise StartupError("No AWS region is set; set AWS_DEFAULT_REGION.")
-    if credentials is None:
-        raise StartupError("No AWS credentials were found; set AWS_PROFILE, or sign in with the AWS CLI.")
-    return credentials, region
+        return session().client(service, config=config)
 
 
 def error_code(error: Exception) -> str:

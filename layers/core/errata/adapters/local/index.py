@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from errata.adapters.local import schema
 from errata.adapters.local.database import Database, is_of_the_machine, result_code
-from errata.adapters.local.parts import Parts
+from errata.adapters.local.parts import SCHEMA, Parts
 from errata.errors import StartupError, Unavailable
 from errata.ports import Clock
 from errata.ports.index import EntryRef, Hit, IndexEntry, Shelf
@@ -141,6 +140,6 @@ class LocalIndex:
 
     def _open(self) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
-        self._database = Database(self._file, schema.INDEX)
+        self._database = Database(self._file, SCHEMA)
         self._parts = Parts(self._database, self._folder, self._dimension, self._clock)
         self._seen = self._stat()

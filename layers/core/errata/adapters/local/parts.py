@@ -17,6 +17,38 @@ from errata.ports import Clock
 from errata.ports.index import EntryRef, Hit, IndexEntry, Shelf
 from errata.ports.models import Vector
 
+SCHEMA = [
+    """
+    CREATE TABLE generation (token TEXT NOT NULL);
+    INSERT INTO generation VALUES (lower(hex(randomblob(16))));
+
+    CREATE TABLE versions (
+        space TEXT NOT NULL, kind TEXT NOT NULL, entry TEXT NOT NULL, version INTEGER NOT NULL, expires_at INTEGER,
+        PRIMARY KEY (space, kind, entry)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE parts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, space TEXT NOT NULL, kind TEXT NOT NULL, entry TEXT NOT NULL,
+        scope TEXT NOT NULL, label TEXT NOT NULL, expires_at INTEGER, embedded INTEGER NOT NULL
+    );
+    CREATE INDEX parts_of_entry ON parts (space, kind, entry);
+    CREATE INDEX parts_in_scope ON parts (space, kind, scope);
+    CREATE INDEX parts_expiring ON parts (expires_at);
+
+    CREATE TABLE vectors (id INTEGER PRIMARY KEY, vector BLOB NOT NULL);
+    CREATE VIRTUAL TABLE keywords USING fts5 (terms)
+    """,
+    # No query uses these. SQLite's integrity check compares each row with its indexes, and so finds any changed byte.
+    """
+    CREATE INDEX generation_sealed ON generation (token);
+    CREATE INDEX versions_sealed ON versions (crc32(CAST(json_array(space, kind, entry, version, expires_at) AS BLOB)));
+    CREATE INDEX parts_sealed ON parts (
+        id, crc32(CAST(json_array(space, kind, entry, scope, label, expires_at, embedded) AS BLOB))
+    );
+    CREATE INDEX vectors_sealed ON vectors (id, crc32(vector))
+    """,
+]
+
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 _ON_SHELF = f"+space = ? AND +kind = ? AND (? IS NULL OR +scope = ?) AND {UNEXPIRED}"
 # A scope this small is searched exactly, rather than sifted out of the graph of all scopes.

@@ -1,13 +1,38 @@
-"""The store on SQLite."""
+"""errata.sqlite: the store, its counters and the queue."""
 
+import json
 import sqlite3
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from errata.adapters.local.database import Database
 from errata.errors import Unavailable
 from errata.ports import Clock
+from errata.ports.counters import Counter, CounterKey
 from errata.ports.store import ABSENT, MAX_WRITES, Delete, Item, Key, Listing, Page, Put, Stale, Write
+
+SCHEMA = [
+    """
+    CREATE TABLE items (
+        partition TEXT NOT NULL, sort TEXT NOT NULL, revision TEXT NOT NULL, expires_at INTEGER,
+        list_name TEXT, list_order TEXT, body TEXT NOT NULL, UNIQUE (partition, sort)
+    );
+    CREATE INDEX items_listed ON items (list_name, list_order) WHERE list_name IS NOT NULL;
+    CREATE INDEX items_expiring ON items (expires_at) WHERE expires_at IS NOT NULL;
+
+    CREATE TABLE counters (
+        board TEXT NOT NULL, name TEXT NOT NULL, amounts TEXT NOT NULL, rank INTEGER, stamp INTEGER,
+        expires_at INTEGER, PRIMARY KEY (board, name)
+    ) WITHOUT ROWID;
+    CREATE INDEX counters_ranked ON counters (board, rank) WHERE rank IS NOT NULL;
+
+    CREATE TABLE messages (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT NOT NULL UNIQUE, visible_at REAL NOT NULL,
+        receives INTEGER NOT NULL DEFAULT 0
+    )
+    """
+]
 
 _COLUMNS = "partition, sort, body, revision, expires_at, list_name, list_order"
 UNEXPIRED = "(expires_at IS NULL OR expires_at > ?)"
@@ -15,6 +40,10 @@ _KEYS_A_QUERY = 200
 _ROOM_BYTES = 500_000  # more than the largest usual write
 _PROBE = Key("probe")
 _PAST_ANY_TEXT = "\U0010ffff"
+_COUNTERS = "SELECT board, name, amounts, stamp, expires_at, rank FROM counters"
+_ONE_COUNTER = f"{_COUNTERS} WHERE board = ? AND name = ? AND {UNEXPIRED}"
+_FIRST_RETRY_SECONDS = 1
+_LAST_RETRY_SECONDS = 30
 
 
 class SqliteStore:
@@ -111,3 +140,91 @@ class SqliteStore:
 def _item(row: Any) -> Item:
     partition, sort, body, revision, expires_at, list_name, list_order = row
     return Item(Key(partition, sort), body, revision, expires_at, Listing(list_name, list_order) if list_name else None)
+
+
+class SqliteCounters:
+    def __init__(self, database: Database, clock: Clock) -> None:
+        self._database = database
+        self._clock = clock
+
+    def add(self, increments: Sequence[Counter]) -> list[Counter]:
+        results = []
+        with self._database.write() as connection:
+            for increment in increments:
+                row = connection.execute(_ONE_COUNTER, (*increment.key, self._clock())).fetchone()
+                results.append(_sum(_counter(row), increment) if row else increment)
+                _write_counter(connection, results[-1])
+        return results
+
+    def get_many(self, keys: Sequence[CounterKey]) -> dict[CounterKey, Counter]:
+        return {key: _counter(row) for key in keys for row in self._database.read(_ONE_COUNTER, (*key, self._clock()))}
+
+    def top(self, board: str, limit: int) -> list[Counter]:
+        sql = f"{_COUNTERS} WHERE board = ? AND rank IS NOT NULL AND {UNEXPIRED} ORDER BY rank DESC LIMIT ?"
+        return [_counter(row) for row in self._database.read(sql, (board, self._clock(), limit))]
+
+    def drop(self, keys: Sequence[CounterKey]) -> None:
+        with self._database.write() as connection:
+            connection.executemany("DELETE FROM counters WHERE board = ? AND name = ?", keys)
+
+    def put(self, counters: Sequence[Counter]) -> None:
+        with self._database.write(durable=True) as connection:
+            for counter in counters:
+                _write_counter(connection, counter)
+
+    def scan(self, *, after: str | None = None, limit: int = 100) -> tuple[list[Counter], str | None]:
+        sql = f"{_COUNTERS} WHERE (board, name) > (?, ?) AND {UNEXPIRED} ORDER BY board, name LIMIT ?"
+        rows = self._database.read(sql, (*(after or "\n").split("\n", 1), self._clock(), limit + 1))
+        return [_counter(row) for row in rows[:limit]], "\n".join(rows[limit - 1][:2]) if len(rows) > limit else None
+
+
+def _sum(old: Counter, increment: Counter) -> Counter:
+    values = dict(old.values) | {name: old.values.get(name, 0) + amount for name, amount in increment.values.items()}
+    stamp, expires_at = increment.stamp or old.stamp, increment.expires_at or old.expires_at
+    return Counter(old.key, values, stamp, expires_at, old.ranked or increment.ranked)
+
+
+def _write_counter(connection: sqlite3.Connection, counter: Counter) -> None:
+    rank = counter.values.get("count", 0) if counter.ranked else None
+    connection.execute(
+        "INSERT OR REPLACE INTO counters (board, name, amounts, stamp, expires_at, rank) VALUES (?,?,?,?,?,?)",
+        (*counter.key, json.dumps(dict(counter.values)), counter.stamp, counter.expires_at, rank),
+    )
+
+
+def _counter(row: Any) -> Counter:
+    board, name, amounts, stamp, expires_at, rank = row
+    return Counter(CounterKey(board, name), json.loads(amounts), stamp, expires_at, rank is not None)
+
+
+class SqliteQueue:
+    """The server drains it into the same indexer handler that SQS feeds."""
+
+    def __init__(self, database: Database, clock: Clock) -> None:
+        self._database = database
+        self._clock = clock
+        self.arrived = threading.Event()
+
+    def send(self, bodies: Sequence[str]) -> None:
+        if bodies:
+            # A repeat replaces the message under a new id, so deleting the one in flight does not lose it.
+            with self._database.write() as connection:
+                sql = "INSERT OR REPLACE INTO messages (body, visible_at) VALUES (?, 0)"
+                connection.executemany(sql, [(body,) for body in bodies])
+            self.arrived.set()
+
+    def receive(self, limit: int) -> list[tuple[int, str]]:
+        """Ids and bodies. A message comes back, later each time, until it is deleted."""
+        now = self._clock()
+        sql = "SELECT id, body, receives FROM messages WHERE visible_at <= ? ORDER BY id LIMIT ?"
+        if rows := self._database.read(sql, (now, limit)):
+            delays = [(now + min(_FIRST_RETRY_SECONDS * 2 ** min(n, 9), _LAST_RETRY_SECONDS), id) for id, _, n in rows]
+            with self._database.write() as connection:
+                connection.executemany(
+                    "UPDATE messages SET visible_at = ?, receives = receives + 1 WHERE id = ?", delays
+                )
+        return [(id, body) for id, body, _ in rows]
+
+    def delete(self, ids: Sequence[int]) -> None:
+        with self._database.write() as connection:
+            connection.executemany("DELETE FROM messages WHERE id = ?", [(id,) for id in ids])
