@@ -1,19 +1,21 @@
 """A restore into a deployment that has moved on since its backup."""
 
+import gzip
 import json
+from pathlib import Path
 
 import pytest
 
 from errata.access.keys import AppKey
 from errata.errors import Unavailable
-from errata.ports.store import Delete, Key, Put
-from errata.storage.records import Record, encode
+from errata.ports.store import Delete
 from errata.transfer import restore as restores
 from errata.transfer.backup_file import Tally, as_line
 from tests.support.app import App, Client, local_only
 from tests.support.transfer import contents, download, restore
 
 QUESTION = "What is a subnet mask?"
+FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
 both_ways = pytest.mark.parametrize("replace", [False, True], ids=["adding", "replacing"])
 
 
@@ -198,28 +200,54 @@ def test_a_correction_that_comes_back_leaves_its_wordings_to_their_new_owner(app
     assert answers == {"Wifi?": "Old.", "Internet?": "Old.", "WLAN?": "New.", "Pets?": "New."}
 
 
-class Removal(Record):
-    partition: str
-    changed_at: float
-
-    def key(self):
-        return Key(self.partition)
+@local_only
+@both_ways
+@pytest.mark.parametrize("path", ["/cache/entries", "/api/memos"])
+def test_a_cached_answer_or_memo_that_was_deleted_stays_out(app, replace, path):
+    app.admin.vote(app.admin.record(QUESTION, "A kind of hat.", shared=True), "up")
+    file = back_up(app)
+    app.admin.delete(f"{path}/{app.admin.items(path)[0]['id']}")
+    assert {reason for _, _, reason in kept(restored(app, file, replace=replace))} == {"removed"}
+    assert app.admin.items(path) == []
 
 
 @local_only
 @both_ways
-@pytest.mark.parametrize("partition", ["shop#retired#1", "shop#changed#source#1", "*#changed#source#1"])
-def test_the_latest_record_of_a_removal_stands(app, replace, partition):
-    def removed_at(moment):
-        app.ports.store.commit([Put(encode(Removal(space="shop", partition=partition, changed_at=moment)))])
-        return back_up(app)
+def test_an_answer_whose_source_changed_since_is_not_served_again(app, replace):
+    app.admin.post("/api/sources/invalidate", {"source": "net.md#1"})
+    app.admin.record(QUESTION, "A bit mask.", shared=True, sources=["net.md#2"])
+    file = back_up(app)
+    app.admin.post("/api/sources/invalidate", {"source": "net.md#2"})
+    restored(app, file, replace=replace)
+    assert app.admin.lookup(QUESTION)["source"] == "none"
 
-    def after(file):
-        restored(app, file, replace=replace)
-        return json.loads(app.ports.store.get_many([Key(partition)])[Key(partition)].body)["changed_at"]
 
-    empty, early, late, _ = back_up(app), removed_at(1), removed_at(3), removed_at(2)
-    assert [after(empty), after(early), after(late)] == [2, 2, 3]
+@local_only
+def test_a_change_of_source_travels_with_a_later_backup(app, other):
+    other.admin.post("/api/sources/invalidate", {"source": "net.md#1"})
+    other.admin.record(QUESTION, "A bit mask.", shared=True, sources=["net.md#2"])
+    other.drain()
+    assert other.admin.lookup(QUESTION)["source"] == "cache"
+    app.admin.post("/api/sources/invalidate", {"source": "net.md#2"})
+    restored(other, back_up(app))
+    assert other.admin.lookup(QUESTION)["source"] == "none"
+
+
+def test_a_backup_of_format_1_is_migrated_before_the_restore_ends(app):
+    then = json.loads((FORMAT_1 / "local.json").read_text())
+    file = gzip.decompress((FORMAT_1 / "local.backup.gz").read_bytes())
+    app.clock.advance(then["time"] - app.clock())
+    assert restore(app.admin, file).json["kept"] == {}
+    own = Client(app, then["key"])
+    assert own.lookup("Is 5 mW of -F “OK”?")["answer"] == "Hold reset."
+    corrections = then["lists"]["/api/corrections"]
+    assert list(contents(app.admin_in("shop"))) == [correction["id"] for correction in corrections]
+    assert restore(app.admin, file).json["kept_entries"] == []
+
+    app.drain()
+    assert own.lookup(QUESTION)["source"] == "none"
+    app.admin_in("shop").post("/api/release")
+    assert own.lookup(QUESTION)["answer"] == "A bit mask."
 
 
 @pytest.mark.parametrize("step", ["_clear_counters", "_write_counters"])

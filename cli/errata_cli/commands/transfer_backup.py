@@ -19,6 +19,7 @@ _REASONS = {
     "newer": "newer here",
     "revoked": "revoked since",
     "voted_out": "voted out since",
+    "removed": "corrected or deleted since",
     "reviewed": "reviewed since",
 }
 _KEPT_SHOWN = 20

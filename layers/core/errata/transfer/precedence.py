@@ -17,12 +17,13 @@ from errata.memos.records import Memo
 from errata.normalise import question_id, same_answer
 from errata.ports.counters import Counter
 from errata.ports.store import Item, Key, Store
+from errata.provenance import Provenance, RetiredText, SourceChange
 from errata.review import ReviewItem
 from errata.storage.links import Link
 from errata.storage.records import Model, R, Record, decode, encode, in_time_order
 from errata.votes.records import Tally, VoteEvent, partition_of
 
-Reason = Literal["newer", "revoked", "voted_out", "reviewed"]
+Reason = Literal["newer", "revoked", "voted_out", "removed", "reviewed"]
 # By the word in the partition's name, and the sort key up to its first "#".
 _KINDS: dict[tuple[str, str], type[Record]] = {
     ("key", "-"): AppKey,
@@ -33,9 +34,9 @@ _KINDS: dict[tuple[str, str], type[Record]] = {
     ("cache", "entry"): CacheEntry,
     ("memo", "-"): Memo,
     ("votes", "tally"): Tally,
+    ("retired", "-"): RetiredText,
 }
 _TOPICS = ("question", "correction", "source")
-_REMOVALS = ("retired", "changed")
 _BOARDS_THAT_FALL = ("complaints", "wrong-sources")
 
 
@@ -88,6 +89,8 @@ class Present:
 def record_of(item: Item) -> Record | None:
     """None for the kinds that need no rule of their own."""
     word, sort = _word(item.key), item.key.sort.split("#")
+    if item.key.partition.split("#")[1:3] == ["changed", "source"]:
+        return decode(SourceChange, item)
     # A link's partition is named for its topic, and its sort key is SPACE#KIND#ID.
     kind = Link if word in _TOPICS and sort[2:] else _KINDS.get((word, sort[0]))
     return decode(kind, item) if kind else None
@@ -96,13 +99,13 @@ def record_of(item: Item) -> Record | None:
 def outlasts_replacing(item: Item) -> bool:
     """The records that keep something out of service."""
     match record_of(item):
-        case Revocation():
+        case Revocation() | RetiredText() | SourceChange():
             return True
         case Tally() as tally:
             return tally.flagged or tally.deleted
         case Correction() as correction:
             return _withdrawn(correction)
-    return _word(item.key) in _REMOVALS
+    return False
 
 
 def decide(present: Present, offered: Sequence[Item]) -> dict[Key, Decision]:
@@ -155,7 +158,9 @@ def _witnesses(record: Record | None) -> list[Key]:
         case AppKey():
             return [Revocation.key_of(record.id)]
         case CacheEntry():
-            return [Tally.key_of(record.space, record.id, record.ballot)]
+            return [Tally.key_of(record.space, record.id, record.ballot), *_texts(record.space, record.made_from)]
+        case Memo():
+            return _texts(record.space, record.made_from)
         case Correction():
             pointers = [Pointer.key_of(record.space, question_id(wording)) for wording in record.wordings]
             return [Tally.key_of(record.space, record.id, record.ballot), *pointers]
@@ -164,14 +169,28 @@ def _witnesses(record: Record | None) -> list[Key]:
 
 def _decide(present: Present, item: Item, record: Record | None) -> Decision:
     here = present.item(item.key)
-    if here and replace(here, revision=item.revision) == item:
+    if here and (replace(here, revision=item.revision) == item or _only_migrated(item, here)):
         return Decision()
+    if here and isinstance(record, SourceChange):
+        return _latest_changes(record, decode(SourceChange, here))
     if isinstance(record, Correction):
         return _correction(present, item, record)
     if here:
         return Decision([item]) if _supersedes(present, item, record, here) else Decision(kept="newer")
     rule = _WHEN_MISSING.get(type(record))
     return rule(present, item, record) if rule else Decision([item])
+
+
+def _only_migrated(item: Item, here: Item) -> bool:
+    """Whether what is here says all that the backup's entry does, in a later format."""
+    old, new = json.loads(item.body), json.loads(here.body)
+    return bool(old.pop("format") < new["format"]) and all(new.get(name, value) == value for name, value in old.items())
+
+
+def _latest_changes(offered: SourceChange, here: SourceChange) -> Decision:
+    passages = dict(sorted([*offered.passages.items(), *here.passages.items()]))
+    both = here.model_copy(update={"changed_at": max(offered.changed_at, here.changed_at), "passages": passages})
+    return Decision(kept="newer") if both == here else Decision([encode(both)])
 
 
 def _supersedes(present: Present, item: Item, record: Record | None, here: Item) -> bool:
@@ -184,7 +203,9 @@ def _supersedes(present: Present, item: Item, record: Record | None, here: Item)
             return owner is None or (owner.id == record.correction_id and lasts_longer)
         case Tally():
             return outlasts_replacing(item) and not outlasts_replacing(here)
-    return _word(item.key) in _REMOVALS and written_at(item) > written_at(here)
+        case RetiredText():
+            return written_at(item) > written_at(here)
+    return False
 
 
 def _key(present: Present, item: Item, key: AppKey) -> Decision:
@@ -200,8 +221,10 @@ def _revocation(present: Present, item: Item, revocation: Revocation) -> Decisio
 
 def _cache_entry(present: Present, item: Item, entry: CacheEntry) -> Decision:
     tally = present.get(Tally, Tally.key_of(entry.space, entry.id, entry.ballot))
-    voted_out = tally and (tally.deleted or (tally.flagged and not entry.flagged))
-    return Decision(kept="voted_out") if voted_out else Decision([item])
+    if tally and (tally.deleted or (tally.flagged and not entry.flagged)):
+        return Decision(kept="voted_out")
+    removed = not entry.flagged and _rests_on_a_retired_text(present, entry.space, entry.made_from)
+    return Decision(kept="removed") if removed else Decision([item])
 
 
 def _memo(present: Present, item: Item, memo: Memo) -> Decision:
@@ -214,7 +237,18 @@ def _memo(present: Present, item: Item, memo: Memo) -> Decision:
         later = present.store.query(partition_of(memo.space, target_id), prefix="history#", after=since).items
         if any(decode(VoteEvent, event).vote != "up" for event in later):
             return Decision(kept="voted_out")
-    return Decision([item])
+    removed = _rests_on_a_retired_text(present, memo.space, memo.made_from)
+    return Decision(kept="removed") if removed else Decision([item])
+
+
+def _rests_on_a_retired_text(present: Present, space: str, made_from: Provenance) -> bool:
+    """It would never be served again, and would only stand in the lists."""
+    retired = (present.get(RetiredText, key) for key in _texts(space, made_from))
+    return any(text and not text.unless_served_by for text in retired)
+
+
+def _texts(space: str, made_from: Provenance) -> list[Key]:
+    return [RetiredText.key_of(space, id) for id in made_from.texts]
 
 
 def _review_item(present: Present, item: Item, waiting: ReviewItem) -> Decision:

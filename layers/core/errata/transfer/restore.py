@@ -1,6 +1,5 @@
 """A restore, one call at a time. The whole file is checked before anything is written."""
 
-import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -11,12 +10,13 @@ from errata.corrections.records import Correction
 from errata.errors import Unavailable
 from errata.jobs.kinds import indexed_entry
 from errata.jobs.rebuilding import start_rebuild
+from errata.migration import migrate
 from errata.ports import Ports, Space
 from errata.ports.counters import Counter, CounterKey
 from errata.ports.store import ABSENT, MAX_WRITES, Delete, Item, Key, Put, Stale, Store, Write
 from errata.stats.counting import board, coverage, live_corrections_key
 from errata.storage.outbox import Job, wake_indexer
-from errata.storage.records import Model, encode
+from errata.storage.records import FORMAT, Model, Record, encode
 from errata.telemetry import degradable
 from errata.transfer import precedence
 from errata.transfer.backup import RestoreState, is_data, is_statistic, restore_state
@@ -24,7 +24,7 @@ from errata.transfer.backup_file import Position, damaged, read_entries
 from errata.transfer.grouping import summed
 from errata.transfer.precedence import Decision, Kept, Present, Reason
 
-Phase = Literal["checking", "clearing", "writing", "done"]
+Phase = Literal["checking", "clearing", "writing", "migrating", "done"]
 _SECONDS = 15
 _ENTRIES_A_STEP = 40  # each can take one more write with it
 _ATTEMPTS = 5
@@ -50,6 +50,7 @@ class Restore(Model):
     checked: Position | None = None  # where the check ended
     made_here: bool = False  # the backup is of this very deployment
     lacks_old_keys: bool = False  # it has keys of format 1 that the store has not
+    has_old_records: bool = False
     clearing: Literal["items", "counters"] = "items"
     after: str | None = None
     counts: Counts = Counts()
@@ -64,6 +65,7 @@ class Restore(Model):
 def advance(ports: Ports, restore: Restore, data: bytes) -> list[Kept]:
     """`data` is the file from `restore.position.offset` on. Returns what this call kept."""
     give_up = time.monotonic() + _SECONDS
+    kept = []
     if restore.phase == "checking" and restore.checked:
         _record_old_revocations(ports.store, restore, data, give_up)
     elif restore.phase == "checking":
@@ -71,8 +73,10 @@ def advance(ports: Ports, restore: Restore, data: bytes) -> list[Kept]:
     elif restore.phase == "clearing":
         _clear(ports, restore, give_up)
     elif restore.phase == "writing":
-        return _write(ports, restore, data, give_up)
-    return []
+        kept = _write(ports, restore, data, give_up)
+    if restore.phase == "migrating" and migrate(ports, give_up - time.monotonic()):
+        restore.phase = "done"
+    return kept
 
 
 def _steps(restore: Restore, data: bytes, give_up: float) -> Iterator[list[Item | Counter]]:
@@ -90,6 +94,7 @@ def _check(store: Store, restore: Restore, data: bytes, give_up: float) -> None:
         if original and not restore.made_here:
             here = store.get_many([item.key for item in items])
             restore.made_here = any(_same_moment(item, here[item.key]) for item in items if item.key in here)
+        restore.has_old_records |= any(_format(item) < FORMAT for item in items)
         restore.lacks_old_keys |= bool(_missing_old_keys(store, items))
     if restore.position.offset >= restore.file_size:
         restore.checked, restore.position = restore.position, Position()
@@ -97,12 +102,16 @@ def _check(store: Store, restore: Restore, data: bytes, give_up: float) -> None:
             _begin(store, restore)
 
 
+def _format(item: Item) -> int:
+    return Record.model_validate_json(item.body).format
+
+
 def _same_moment(first: Item, second: Item) -> bool:
     return 0 < precedence.written_at(first) == precedence.written_at(second)
 
 
 def _missing_old_keys(store: Store, entries: Sequence[Item | Counter]) -> list[AppKey]:
-    items = [entry for entry in entries if isinstance(entry, Item) and json.loads(entry.body)["format"] == 1]
+    items = [entry for entry in entries if isinstance(entry, Item) and _format(entry) == 1]
     keys = [record for item in items if isinstance(record := precedence.record_of(item), AppKey)]
     here = store.get_many([key.key() for key in keys])
     return [key for key in keys if key.key() not in here]
@@ -184,7 +193,7 @@ def _write(ports: Ports, restore: Restore, data: bytes, give_up: float) -> list[
         if not restore.dry_run:
             start_rebuild(ports)
             ports.store.commit([Put(encode(RestoreState(original=restore_state(ports.store).original)))])
-        restore.phase = "done"
+        restore.phase = "migrating" if restore.has_old_records and not restore.dry_run else "done"
     return kept
 
 
