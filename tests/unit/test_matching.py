@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from errata.adapters.models.verifier import load_verified_matcher, load_verifier
 from errata.errors import StartupError
+from errata.matching.alignment import respelled
 from errata.matching.decision import Candidate
-from errata.matching.spelling import respelled
 from errata.matching.verified import VerifiedMatcher
 from tests.support.app import shared_minilm
 

@@ -3,9 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from errata.matching.conflicts import conflict
-from errata.matching.forest import Forest
-from errata.matching.legibility import illegible
-from errata.matching.tokens import nearly_identical
+from errata.matching.tokens import illegible, nearly_identical
+from errata.matching.verifier import Forest
 
 
 @pytest.mark.parametrize(

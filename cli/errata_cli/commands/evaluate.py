@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from errata.settings import load_settings
-from errata_cli.evaluation.measures import by_kind, measures
 from errata_cli.session import table
 
 _SHARES = ("recall", "precision", "false_serves", "reach")
@@ -19,8 +18,7 @@ _SHARES = ("recall", "precision", "false_serves", "reach")
 @click.option("--json", "as_json", is_flag=True, help="Print machine-readable output.")
 def evaluate(sets: tuple[Path, ...], threshold: float | None, as_json: bool) -> None:
     """Measure the matcher on labelled SETS, beside the cosine rule. Your own data is not touched."""
-    from errata_cli.evaluation.running import run_set  # the other commands start sooner without these
-    from errata_cli.evaluation.sets import read_set
+    from errata_cli.evaluation import by_kind, measures, read_set, run_set  # the other commands start sooner without
 
     settings = load_settings(match_threshold=threshold)
     plain = settings.model_copy(update={"matcher": "cosine", "match_threshold": None})

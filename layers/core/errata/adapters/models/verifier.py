@@ -13,9 +13,8 @@ from errata.adapters.models.verifier_pieces import Pieces
 from errata.errors import StartupError
 from errata.matching import DEFAULT_THRESHOLD
 from errata.matching.decision import Matcher
-from errata.matching.forest import Forest
 from errata.matching.verified import VerifiedMatcher
-from errata.matching.verifier import Verifier
+from errata.matching.verifier import Forest, Verifier
 
 MODELS = Path(__file__).parent
 FORESTS, NETWORK, PIECES = "verifier_forests.json", "verifier_network.onnx", "verifier_pieces.npz"

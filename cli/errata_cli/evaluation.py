@@ -1,10 +1,16 @@
-"""Runs a set through the real path, on a laptop back end of its own that is then thrown away."""
+"""Measures the matcher on labelled sets, through the real path, on a laptop back end that is then thrown away."""
 
+import json
+import statistics
 import tempfile
 import time
+from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from tqdm import tqdm
 
 from errata.access.callers import ADMIN
@@ -12,15 +18,92 @@ from errata.answering.asking import answer
 from errata.answering.shapes import Ask
 from errata.corrections.proposals import submit
 from errata.corrections.records import Content, distinct_questions
-from errata.errors import Unavailable
+from errata.errors import Invalid, Unavailable
 from errata.normalise import question_id
 from errata.ports import Space
 from errata.settings import Settings
 from errata.storage.outbox import backlog
 from errata.wiring import Wiring
-from errata_cli.evaluation.measures import Trial
-from errata_cli.evaluation.sets import Asked, LabelledSet
 from errata_cli.server.background import deliver_batch
+from errata_functions.http.fields import Question, Variants
+from errata_functions.http.parsing import check_storable, describe
+
+
+class _Row(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+
+class Stored(_Row):
+    id: str
+    question: Question
+    variants: Variants = []
+
+
+class Asked(_Row):
+    text: Question
+    expect: str | None
+    kind: str | None = None
+
+
+class LabelledSet(_Row):
+    store: list[Stored]
+    ask: list[Asked]
+
+    @model_validator(mode="after")
+    def _expects_what_is_stored(self) -> Self:
+        ids = {None, *(row.id for row in self.store)}
+        for place, row in enumerate(self.ask):
+            if row.expect not in ids:
+                raise ValueError(f"ask.{place}.expect: nothing in store has the id {row.expect!r}")
+        return self
+
+
+def read_set(path: Path) -> LabelledSet:
+    try:
+        data = json.loads(path.read_bytes())
+        check_storable(data)
+        return LabelledSet.model_validate(data)
+    except ValidationError as error:
+        raise Invalid(f"{path}: {describe(error)}") from None
+    except Invalid as error:
+        raise Invalid(f"{path}: {error.message}") from None
+    except (ValueError, RecursionError) as error:
+        raise Invalid(f"{path} is not valid JSON in UTF-8: {error}.") from None
+
+
+@dataclass(frozen=True)
+class Trial:
+    expected: str | None
+    served: str | None
+    related: tuple[str, ...]
+    kind: str | None
+    milliseconds: float
+
+
+def measures(trials: Sequence[Trial]) -> dict[str, float | None]:
+    """A measure with nothing to divide by is None."""
+    wanted = [trial for trial in trials if trial.expected]
+    right = sum(trial.served == trial.expected for trial in wanted)
+    times = [trial.milliseconds for trial in trials]
+    return {
+        "questions": len(trials),
+        "recall": _share(right, len(wanted)),
+        "precision": _share(right, sum(bool(trial.served) for trial in trials)),
+        "false_serves": _share(sum(bool(t.served) for t in trials if not t.expected), len(trials) - len(wanted)),
+        "reach": _share(sum(t.expected in (t.served, *t.related) for t in wanted), len(wanted)),
+        "p50_ms": statistics.median(times) if times else None,
+        "p95_ms": statistics.quantiles(times, n=20, method="inclusive")[-1] if len(times) > 1 else None,
+    }
+
+
+def by_kind(trials: Sequence[Trial]) -> dict[str, dict[str, float | None]]:
+    kinds = sorted({trial.kind for trial in trials if trial.kind})
+    return {kind: measures([trial for trial in trials if trial.kind == kind]) for kind in kinds}
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
+
 
 _SPACE = "eval"
 

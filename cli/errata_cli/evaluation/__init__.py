@@ -1,1 +1,0 @@
-"""Measures the matcher on labelled sets of questions."""
