@@ -145,7 +145,8 @@ class Upstream:
             "/v1/chat/completions": (self.requests, self.replies, self.default),
             "/v1/embeddings": (self.embedding_requests, self.embedding_replies, self.default_embedding),
         }
-        if (route := routes.get(request.path.partition("?")[0])) is None:
+        path = "/v1/chat/completions" if request.path.startswith("/model/") else request.path  # as Bedrock
+        if (route := routes.get(path.partition("?")[0])) is None:
             return failure(404, "No such route.")
         record, script, default = route
         with self._lock:

@@ -3,17 +3,19 @@
 import io
 import json
 import time
+from types import SimpleNamespace
 
 import boto3
 import pytest
 from botocore.response import StreamingBody
 from botocore.stub import Stubber
 
-from errata.adapters.models import bedrock_client, retrying
+from errata.adapters.models import bedrock
 from errata.errors import StartupError, Unavailable, UpstreamError
 from errata.ports.models import ModelRequest, Passage
 from errata.settings import Settings
 from errata.wiring import models
+from tests.support.upstream import Reply
 
 MODEL = "us.amazon.nova-lite-v1:0"
 QUESTION = {"role": "user", "content": "Weather?"}
@@ -33,10 +35,9 @@ def stub(monkeypatch):
         stubber = Stubber(session.client(service))
         stubber.activate()
         stubbers.append(stubber)
-        monkeypatch.setattr(bedrock_client, "bedrock_client", lambda name, timeout: {service: stubber.client}[name])
+        monkeypatch.setattr(bedrock, "client", lambda name, *limits: {service: stubber.client}[name])
         return stubber
 
-    monkeypatch.setattr(retrying, "sleep", lambda seconds: None)
     yield stub
     for stubber in stubbers:
         stubber.assert_no_pending_responses()
@@ -45,6 +46,16 @@ def stub(monkeypatch):
 @pytest.fixture
 def runtime(stub):
     return stub("bedrock-runtime")
+
+
+@pytest.fixture
+def served(upstream, monkeypatch):
+    """Bedrock on loopback, for what happens below the Stubber."""
+    account = {"ACCESS_KEY_ID": "testing", "SECRET_ACCESS_KEY": "testing", "DEFAULT_REGION": "us-east-1"}
+    for name, value in (account | {"ENDPOINT_URL_BEDROCK_RUNTIME": upstream.url.removesuffix("/v1")}).items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    monkeypatch.setattr("botocore.endpoint.time", SimpleNamespace(time=time.time, sleep=lambda seconds: None))
+    return upstream
 
 
 def turn(role, *blocks):
@@ -147,12 +158,12 @@ def test_what_converse_cannot_take_is_the_callers_mistake(runtime, message, para
         ("ServiceUnavailableException", 503, 503, 3),
     ],
 )
-def test_failures_are_retried_or_told(runtime, code, theirs, ours, attempts):
-    for _ in range(attempts):
-        runtime.add_client_error("converse", code, "Because.", theirs)
+def test_failures_are_retried_or_told(served, code, theirs, ours, attempts):
+    served.default = Reply({"message": "Because."}, theirs, {"x-amzn-ErrorType": code})
     with pytest.raises(UpstreamError, match=f"HTTP {theirs}") as raised:
         ask()
     assert raised.value.status == ours
+    assert len(served.requests) == attempts
 
 
 def test_a_malformed_answer_is_asked_for_again(runtime):

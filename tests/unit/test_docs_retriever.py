@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from errata.adapters.models.docs import DocsRetriever
-from errata.adapters.models.quoting import QuotingModel
+from errata.adapters.models.quoter import QuotingModel
 from errata.errors import StartupError, Unavailable
 from errata.ports.models import ModelRequest
 from tests.support.app import shared_minilm

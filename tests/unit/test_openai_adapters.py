@@ -2,13 +2,14 @@ import subprocess
 import sys
 import time
 from email.utils import formatdate
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from errata.adapters.models import minilm, retrying
-from errata.adapters.models.openai_embeddings import OpenAIEmbeddings
-from errata.adapters.models.openai_http import OpenAIServer
+from errata.adapters.models import minilm
+from errata.adapters.models.openai import OpenAIEmbeddings
+from errata.adapters.models.openai_server import OpenAIServer
 from errata.adapters.models.remote_embedder import RemoteEmbedder
 from errata.errors import StartupError, Unavailable, UpstreamError
 from errata.ports.models import ModelRequest
@@ -23,7 +24,7 @@ MESSAGES = [{"role": "user", "content": "How do I pair?"}]
 @pytest.fixture
 def pauses(monkeypatch):
     taken = []
-    monkeypatch.setattr(retrying, "sleep", taken.append)
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(time=time.time, sleep=taken.append))
     return taken
 
 

@@ -28,50 +28,48 @@ def embedder(settings: Settings, minilm: Callable[[], Embedder]) -> Embedder:
 
     name, dimension = embedder_identity(settings)
     if settings.embedder == "bedrock":
-        from errata.adapters.models.bedrock_client import bedrock_client
-        from errata.adapters.models.bedrock_embeddings import TitanEmbeddings
+        from errata.adapters.models import bedrock
 
-        return RemoteEmbedder(
-            name, dimension, TitanEmbeddings(bedrock_client("bedrock-runtime", TIMEOUT), name, dimension)
-        )
-    from errata.adapters.models.openai_embeddings import OpenAIEmbeddings
-    from errata.adapters.models.openai_http import OpenAIServer
+        titan = bedrock.TitanEmbeddings(bedrock.client("bedrock-runtime", TIMEOUT), name, dimension)
+        return RemoteEmbedder(name, dimension, titan)
+    from errata.adapters.models.openai import OpenAIEmbeddings
+    from errata.adapters.models.openai_server import OpenAIServer
+    from errata.adapters.models.remote import EMBEDDER
 
     if not settings.embedder_url:
         raise StartupError("ERRATA_EMBEDDER=openai also needs ERRATA_EMBEDDER_URL.")
-    server = OpenAIServer(settings.embedder_url, _key(settings.embedder_api_key, settings.embedder_api_key_secret))
+    key = _key(settings.embedder_api_key, settings.embedder_api_key_secret)
+    server = OpenAIServer(settings.embedder_url, key, who=EMBEDDER)
     return RemoteEmbedder(name, dimension, OpenAIEmbeddings(server, name, dimension))
 
 
 def model(settings: Settings) -> Model:
     if settings.upstream_url and settings.model:
-        from errata.adapters.models.openai_chat import OpenAIChat
-        from errata.adapters.models.openai_http import OpenAIServer
+        from errata.adapters.models.openai import OpenAIChat
+        from errata.adapters.models.openai_server import OpenAIServer
 
-        server = OpenAIServer(settings.upstream_url, _key(settings.upstream_api_key, settings.upstream_api_key_secret))
-        return OpenAIChat(server, settings.model, max_tokens=settings.max_tokens, retries=settings.model_retries)
+        key = _key(settings.upstream_api_key, settings.upstream_api_key_secret)
+        server = OpenAIServer(settings.upstream_url, key, retries=settings.model_retries)
+        return OpenAIChat(server, settings.model, max_tokens=settings.max_tokens)
     if settings.bedrock_model:
-        from errata.adapters.models.bedrock_chat import BedrockChat
-        from errata.adapters.models.bedrock_client import bedrock_client
+        from errata.adapters.models import bedrock
 
-        client = bedrock_client("bedrock-runtime", settings.model_deadline)
-        return BedrockChat(
-            client, settings.bedrock_model, max_tokens=settings.max_tokens, retries=settings.model_retries
-        )
+        client = bedrock.client("bedrock-runtime", settings.model_deadline, settings.model_retries)
+        return bedrock.BedrockChat(client, settings.bedrock_model, max_tokens=settings.max_tokens)
     # Not checked with the settings: the commands read those too, and do not know the server's --upstream.
     if settings.memo_phrases:
         raise StartupError("ERRATA_MEMO_PHRASES also needs a chat model: --upstream or ERRATA_BEDROCK_MODEL.")
-    from errata.adapters.models.quoting import QuotingModel
+    from errata.adapters.models.quoter import QuotingModel
 
     return QuotingModel()
 
 
 def retriever(settings: Settings, embedder: Callable[[], Embedder]) -> Retriever | None:
     if settings.knowledge_base_id:
-        from errata.adapters.models.bedrock_client import bedrock_client
-        from errata.adapters.models.bedrock_knowledge_base import TIMEOUT, KnowledgeBase
+        from errata.adapters.models import bedrock
 
-        return KnowledgeBase(bedrock_client("bedrock-agent-runtime", TIMEOUT), settings.knowledge_base_id)
+        client = bedrock.client("bedrock-agent-runtime", bedrock.RETRIEVAL_SECONDS)
+        return bedrock.KnowledgeBase(client, settings.knowledge_base_id)
     if settings.docs_dir:
         from errata.adapters.models.docs import DocsRetriever
 

@@ -6,12 +6,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from errata.adapters.models.retrying import call_with_retries
+from errata.adapters.models.remote import EMBEDDER, within
 from errata.errors import Unavailable, UpstreamError
 from errata.ports.models import Vector
 
 TIMEOUT = 3.0
-_RETRIES = 1
 # Several steps embed one question. After a timeout they must not each wait for another.
 _REST_AFTER_TIMEOUT = 5.0
 
@@ -20,7 +19,7 @@ class Embeddings(Protocol):
     max_bytes: int  # of UTF-8 text that the model is sure to read; a token is at least one byte
 
     def fetch(self, text: str, deadline: float) -> Any:
-        """The vector as the remote sent it. Raises RemoteFailure or TimeoutError."""
+        """The vector as the remote sent it. Raises UpstreamError."""
 
 
 class RemoteEmbedder:
@@ -43,9 +42,7 @@ class RemoteEmbedder:
             raise Unavailable("The embedder did not answer in time.")
         deadline = time.monotonic() + self._timeout
         try:
-            numbers = call_with_retries(
-                lambda: self._embeddings.fetch(text, deadline), deadline=deadline, retries=_RETRIES, who="The embedder"
-            )
+            numbers = within(deadline, lambda: self._embeddings.fetch(text, deadline), EMBEDDER)
         except UpstreamError as error:
             if time.monotonic() >= deadline:
                 self._resting_until = time.monotonic() + _REST_AFTER_TIMEOUT

@@ -1,11 +1,12 @@
-"""Chat through an OpenAI-compatible server: OpenAI, Ollama, vLLM, llama.cpp."""
+"""Chat and embeddings from an OpenAI-compatible server: OpenAI, Ollama, vLLM, llama.cpp."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from errata.adapters.models.openai_http import OpenAIServer
-from errata.adapters.models.retrying import RemoteFailure, call_with_retries
+from errata.adapters.models import remote
+from errata.adapters.models.openai_server import OpenAIServer
 from errata.conversation.messages import text_of
+from errata.errors import UpstreamError
 from errata.ports.models import ModelReply, ModelRequest
 
 _NOT_PASSED_ON = ("stream", "stream_options")
@@ -15,17 +16,16 @@ _TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
 class OpenAIChat:
     generates = True
 
-    def __init__(self, server: OpenAIServer, name: str, *, max_tokens: int, retries: int) -> None:
+    def __init__(self, server: OpenAIServer, name: str, *, max_tokens: int) -> None:
         self.name = name
         self._server = server
         self._max_tokens = max_tokens
-        self._retries = retries
         self._refuse_max_tokens: set[str] = set()
 
     def complete(self, request: ModelRequest) -> ModelReply:
-        return call_with_retries(lambda: self._attempt(request), deadline=request.deadline, retries=self._retries)
+        return remote.within(request.deadline, lambda: self._complete(request))
 
-    def _attempt(self, request: ModelRequest) -> ModelReply:
+    def _complete(self, request: ModelRequest) -> ModelReply:
         model = request.model or self.name
         body = {name: value for name, value in request.parameters.items() if name not in _NOT_PASSED_ON}
         body |= {"model": model, "messages": [dict(message) for message in request.messages]}
@@ -37,20 +37,42 @@ class OpenAIChat:
         if renamed and "max_tokens" in body:
             body.setdefault("max_completion_tokens", body.pop("max_tokens"))
         try:
-            return _reply(self._server.post("chat/completions", body, request.deadline), model)
-        except RemoteFailure as failure:
-            if not renamed and failure.status == 400 and "Use 'max_completion_tokens'" in failure.message:
-                self._refuse_max_tokens.add(model)
-                return self._attempt(request)
-            if failure.status == 404:  # the caller's mistake only if the caller chose the model
-                failure.code = None if model == self.name else "model_not_found"
-            raise
+            completion = self._server.post("chat/completions", body, request.deadline, callers_model=model != self.name)
+        except UpstreamError as error:
+            if renamed or "Use 'max_completion_tokens'" not in error.message:
+                raise
+            self._refuse_max_tokens.add(model)
+            return self._complete(request)
+        return _reply(completion, model)
+
+
+class OpenAIEmbeddings:
+    # Servers do not say how much they read, and some cut silently. Small local models read 256 to 512 tokens.
+    def __init__(self, server: OpenAIServer, model: str, dimension: int) -> None:
+        self._server = server
+        self._model = model
+        self._dimension = dimension
+        self._ask_for_dimension = False
+        self.max_bytes = 8_000 if "text-embedding-" in model else 1_000
+
+    def fetch(self, text: str, deadline: float) -> Any:
+        asked = self._ask_for_dimension
+        body: dict[str, Any] = {"model": self._model, "input": text, "encoding_format": "float"}
+        reply = self._server.post("embeddings", body | ({"dimensions": self._dimension} if asked else {}), deadline)
+        match reply:
+            case {"data": [{"embedding": list(numbers)}, *_]}:
+                # Models of a fixed size refuse `dimensions`, so it is sent only to one whose vectors are too long.
+                if len(numbers) > self._dimension and not asked:
+                    self._ask_for_dimension = True
+                    return self.fetch(text, deadline)
+                return numbers
+        return None
 
 
 def _reply(body: Mapping[str, Any], model: str) -> ModelReply:
     choices = body.get("choices")
     if not (isinstance(choices, list) and choices and all(map(_is_a_choice, choices))):
-        raise RemoteFailure("sent a reply that is not a chat completion.", code="upstream_bad_reply", final=True)
+        raise remote.bad_reply(remote.MODEL, "a reply that is not a chat completion")
     first, message = choices[0], choices[0]["message"]
     has_more = any(value for name, value in message.items() if name not in ("role", "content"))
     usage = body.get("usage")

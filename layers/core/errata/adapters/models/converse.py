@@ -1,4 +1,4 @@
-"""Turns a request in OpenAI's format into one for Bedrock Converse."""
+"""Translates between OpenAI's chat format and Bedrock Converse."""
 
 import base64
 import json
@@ -6,9 +6,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from errata.adapters.models import remote
 from errata.conversation.messages import INSTRUCTION_ROLES, text_of, turns
 from errata.errors import UpstreamError
-from errata.ports.models import Message, ModelRequest
+from errata.ports.models import Message, ModelReply, ModelRequest
 
 Block = dict[str, Any]
 _IMAGE = re.compile(r"data:image/(png|jpe?g|gif|webp);base64,(.+)", re.DOTALL | re.IGNORECASE)
@@ -17,6 +18,16 @@ _NO_PARAMETERS = {"type": "object", "properties": {}}
 _NOTHING = "(empty)"
 _OPENING = {"role": "user", "content": [{"text": "(The conversation starts.)"}]}
 _GO_ON = {"role": "user", "content": [{"text": "Continue."}]}
+_FINISH_REASONS = {
+    "end_turn": "stop",
+    "stop_sequence": "stop",
+    "tool_use": "tool_calls",
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "guardrail_intervened": "content_filter",
+    "content_filtered": "content_filter",
+}
+_USAGE = {"prompt_tokens": "inputTokens", "completion_tokens": "outputTokens", "total_tokens": "totalTokens"}
 
 
 def converse_arguments(request: ModelRequest, max_tokens: int) -> dict[str, Any]:
@@ -127,3 +138,25 @@ def _part(part: Mapping[str, Any]) -> Block:
 def _tool_use(call: Mapping[str, Any]) -> Block:
     arguments = json.loads(call["function"].get("arguments") or "{}")
     return {"toolUse": {"toolUseId": call["id"], "name": call["function"]["name"], "input": arguments}}
+
+
+def reply_of(response: Mapping[str, Any], model: str) -> ModelReply:
+    reason = response["stopReason"]
+    if reason not in _FINISH_REASONS:
+        raise remote.bad_reply(remote.MODEL, f"no usable answer ({reason})")
+    blocks = response["output"].get("message", {}).get("content", [])
+    text = "".join(block.get("text", "") for block in blocks)
+    calls = [_tool_call(block["toolUse"]) for block in blocks if "toolUse" in block]
+    message = {"role": "assistant", "content": text or None, "tool_calls": calls}
+    return ModelReply(
+        text=text,
+        finish_reason=_FINISH_REASONS[reason],
+        model=model,
+        usage={ours: response["usage"][theirs] for ours, theirs in _USAGE.items()},
+        choices=[{"index": 0, "message": message, "finish_reason": _FINISH_REASONS[reason]}] if calls else (),
+    )
+
+
+def _tool_call(use: Mapping[str, Any]) -> dict[str, Any]:
+    function = {"name": use["name"], "arguments": json.dumps(use["input"])}
+    return {"id": use["toolUseId"], "type": "function", "function": function}
