@@ -2,6 +2,7 @@
 
 import io
 import json
+import threading
 import time
 from types import SimpleNamespace
 
@@ -12,10 +13,11 @@ from botocore.stub import Stubber
 
 from errata.adapters.models import bedrock
 from errata.errors import StartupError, Unavailable, UpstreamError
+from errata.ports.completions import Assembly, text_in
 from errata.ports.models import ModelRequest, Passage
 from errata.settings import Settings
 from errata.wiring import models
-from tests.support.upstream import Reply
+from tests.support.upstream import Reply, bedrock_stream
 
 MODEL = "us.amazon.nova-lite-v1:0"
 QUESTION = {"role": "user", "content": "Weather?"}
@@ -69,7 +71,7 @@ def expect(runtime, *blocks, reason="end_turn", **arguments):
         "usage": {"inputTokens": 3, "outputTokens": 2, "totalTokens": 5},
         "metrics": {"latencyMs": 1},
     }
-    usual = {"modelId": MODEL, "messages": [turn("user", "Weather?")], "inferenceConfig": {"maxTokens": 1024}}
+    usual = {"modelId": MODEL, "messages": [turn("user", "Weather?")], "inferenceConfig": {"maxTokens": 4096}}
     runtime.add_response("converse", response, usual | arguments)
 
 
@@ -96,7 +98,7 @@ def test_roles_alternate_from_user_to_user_with_no_blank_text(runtime):
 @pytest.mark.parametrize(
     ("parameters", "config"),
     [
-        ({"temperature": 1.7, "top_p": 0.5, "seed": 1}, {"maxTokens": 1024, "temperature": 1}),
+        ({"temperature": 1.7, "top_p": 0.5, "seed": 1}, {"maxTokens": 4096, "temperature": 1}),
         ({"top_p": 0.5, "stop": "END", "max_tokens": 9}, {"maxTokens": 9, "topP": 0.5, "stopSequences": ["END"]}),
         ({"max_completion_tokens": 7, "max_tokens": None, "stop": []}, {"maxTokens": 7}),
     ],
@@ -104,6 +106,98 @@ def test_roles_alternate_from_user_to_user_with_no_blank_text(runtime):
 def test_parameters_are_fitted_to_converse(runtime, parameters, config):
     expect(runtime, "ok", inferenceConfig=config)
     assert ask(**parameters).text == "ok"
+
+
+def test_reasoning_gets_its_effort_and_room_and_comes_back_with_the_tools_result(runtime):
+    thought = {"reasoningContent": {"reasoningText": {"text": "Hm.", "signature": "s"}}}
+    config = {"inferenceConfig": {"maxTokens": 16_384}, "outputConfig": {"effort": "low"}}
+    expect(runtime, thought, "So.", **config)
+    message = ask(reasoning_effort="minimal").choices[0]["message"]
+    assert message["reasoning_content"] == "Hm."
+    history = [turn("user", "Weather?"), turn("assistant", thought, "So."), turn("user", "Weather?")]
+    expect(runtime, "ok", messages=history)
+    assert ask(QUESTION, message, QUESTION).text == "ok"
+
+
+def test_cache_control_becomes_a_cache_point(runtime):
+    expect(runtime, "ok", system=[{"text": "Long."}, {"cachePoint": {"type": "default"}}])
+    part = {"type": "text", "text": "Long.", "cache_control": {"type": "ephemeral"}}
+    assert ask({"role": "system", "content": [part]}, QUESTION).text == "ok"
+
+
+@pytest.mark.parametrize(
+    ("refusal", "config"),
+    [
+        ("`temperature` is deprecated for this model.", {"maxTokens": 4096}),
+        ("This model doesn't support the topP field.", {"maxTokens": 4096}),
+        ("The maximum tokens you requested exceeds the model limit of 2048.", {"maxTokens": 2048, "temperature": 0}),
+    ],
+)
+def test_what_a_model_refuses_once_is_not_sent_again(runtime, refusal, config):
+    chat = models.model(Settings(bedrock_model=MODEL))
+    runtime.add_client_error("converse", "ValidationException", refusal, 400)
+    for _ in range(2):
+        expect(runtime, "ok", inferenceConfig=config)
+        assert chat.complete(ModelRequest([QUESTION], time.monotonic() + 20, None, {"temperature": 0})).text == "ok"
+
+
+def delta(**delta):
+    return {"contentBlockDelta": {"contentBlockIndex": 0, "delta": delta}}
+
+
+def use(name):
+    return {"contentBlockStart": {"contentBlockIndex": 0, "start": {"toolUse": {"toolUseId": "c1", "name": name}}}}
+
+
+BLOCK_STOP = {"contentBlockStop": {"contentBlockIndex": 0}}
+
+
+def stream():
+    request = ModelRequest([QUESTION], time.monotonic() + 20)
+    return request, models.model(Settings(bedrock_model=MODEL)).stream(request).chunks
+
+
+def test_a_stream_carries_reasoning_text_tool_calls_and_usage(served):
+    usage = {"inputTokens": 3, "outputTokens": 2, "totalTokens": 9, "cacheReadInputTokens": 4}
+    events = [{"messageStart": {"role": "assistant"}}, delta(reasoningContent={"text": "Hm."}), delta(text="One mo.")]
+    events += [use("weather"), delta(toolUse={"input": '{"city": '}), delta(toolUse={"input": '"Oslo"}'}), BLOCK_STOP]
+    events += [use("clock"), delta(toolUse={"input": ""}), BLOCK_STOP, {"messageStop": {"stopReason": "tool_use"}}]
+    served.script(bedrock_stream(*events, {"metadata": {"usage": usage}}))
+    assembly = Assembly()
+    for chunk in stream()[1]:
+        assembly.add(chunk)
+    reply = assembly.reply()
+    calls = [CALL, CALL | {"function": {"name": "clock", "arguments": "{}"}}]
+    said = {"role": "assistant", "reasoning_content": "Hm.", "content": "One mo.", "tool_calls": calls}
+    assert (reply.choices[0]["message"], reply.finish_reason) == (said, "tool_calls")
+    assert (reply.usage["prompt_tokens"], reply.usage["prompt_tokens_details"]) == (7, {"cached_tokens": 4})
+    assert served.requests[0].path.endswith("/converse-stream")
+
+
+def test_a_stream_is_live_and_cancelling_it_hangs_up(served):
+    served.script(bedrock_stream(delta(text="Rain"), threading.Event()))
+    request, chunks = stream()
+    assert text_in(next(chunks)) == "Rain"
+    threading.Timer(0.05, request.cancelled.set_result, [None]).start()
+    with pytest.raises(UpstreamError):
+        next(chunks)
+    assert served.requests[0].hung_up.wait(20)
+
+
+@pytest.mark.parametrize(
+    ("reply", "status", "words"),
+    [
+        (bedrock_stream(delta(text="Ra")), 502, "broke off"),
+        (bedrock_stream(delta(text="Ra"), hang_up=True), 502, "broke off"),
+        (bedrock_stream(delta(text="Ra"), b"not a frame at all"), 502, "broke off"),
+        (bedrock_stream(delta(text="Ra"), {"throttlingException": {"message": "Slow down."}}), 429, "Slow down."),
+    ],
+)
+def test_a_broken_stream_is_reported_as_one(served, reply, status, words):
+    served.script(reply)
+    with pytest.raises(UpstreamError, match=words) as raised:
+        list(stream()[1])
+    assert raised.value.status == status
 
 
 def test_a_tool_is_offered_called_and_answered(runtime):
@@ -213,3 +307,14 @@ def test_a_knowledge_base_gives_text_passages_named_by_location(stub):
     assert retriever.retrieve("pair") == expected
     with pytest.raises(Unavailable, match="The knowledge base answered HTTP 404"):
         retriever.retrieve("pair")
+
+
+def test_a_managed_knowledge_base_is_asked_in_its_own_way_from_then_on(stub):
+    agent = stub("bedrock-agent-runtime")
+    agent.add_client_error("retrieve", "ValidationException", "Use managedSearchConfiguration instead.", 400)
+    retriever = models.retriever(Settings(knowledge_base_id="KB12345678"), embedder=None)
+    sent = {"knowledgeBaseId": "KB12345678", "retrievalQuery": {"text": "pair"}}
+    sent["retrievalConfiguration"] = {"managedSearchConfiguration": {"numberOfResults": 4}}
+    for _ in range(2):
+        agent.add_response("retrieve", {"retrievalResults": [{"content": {"text": "Hold it."}}]}, sent)
+        assert retriever.retrieve("pair") == [Passage("KB12345678", "Hold it.")]

@@ -29,8 +29,13 @@ def pauses(monkeypatch):
 
 
 @pytest.fixture
-def ask(upstream, pauses):
-    chat = models.model(Settings(**upstream.settings, upstream_api_key=KEY))
+def settings():
+    return {}
+
+
+@pytest.fixture
+def ask(upstream, pauses, settings):
+    chat = models.model(Settings(**upstream.settings, **settings, upstream_api_key=KEY))
     return lambda model=None, within=20, **parameters: chat.complete(
         ModelRequest(MESSAGES, time.monotonic() + within, model, parameters)
     )
@@ -51,7 +56,13 @@ def test_parameters_pass_through_but_for_streaming(upstream, ask):
     assert (reply.text, reply.finish_reason, reply.usage, reply.choices) == ("Hold the button.", "stop", USAGE, ())
 
 
-def test_the_token_limit_is_renamed_for_a_model_that_asks_so(upstream, ask):
+def test_no_token_limit_is_added(upstream, ask):
+    ask()
+    assert upstream.requests[0].body == {"model": MODEL, "messages": MESSAGES}
+
+
+@pytest.mark.parametrize("settings", [{"max_tokens": 1024}])
+def test_the_operators_token_limit_is_renamed_for_a_model_that_asks_so(upstream, ask):
     upstream.script(failure(400, "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."))
     ask()
     ask()
@@ -75,6 +86,13 @@ def test_the_url_may_be_given_in_the_usual_forms(upstream, path, called):
     chat.complete(ModelRequest(MESSAGES, time.monotonic() + 20))
     assert upstream.requests[0].path == f"/v1/chat/completions{called}"
     assert "authorization" not in upstream.requests[0].headers
+
+
+def test_azure_gets_its_key_in_its_own_header(upstream, ask):
+    ask()
+    azure = Settings(upstream_url=upstream.url.replace("/v1", "/openai/v1/"), model=MODEL, upstream_api_key=KEY)
+    models.model(azure).complete(ModelRequest(MESSAGES, time.monotonic() + 20))
+    assert [sent.headers.get("api-key") for sent in upstream.requests] == [None, KEY]
 
 
 def test_passing_failures_are_retried_when_the_server_says(upstream, ask, pauses):

@@ -91,8 +91,8 @@ class Settings(BaseModel):
     bedrock_model: str | None = None
     knowledge_base_id: str | None = None
     system_prompt: str | None = None
-    max_tokens: int = Field(1024, gt=0)
-    model_deadline: float = Field(25, gt=0, le=600)
+    max_tokens: Annotated[int, Field(gt=0)] | None = None
+    model_deadline: float = Field(600, gt=0, le=900)
     model_retries: int = Field(2, ge=0, le=10)
     daily_model_calls: int = Field(0, ge=0)
 

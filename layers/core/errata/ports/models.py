@@ -1,8 +1,11 @@
 """Embedders, chat models and retrievers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, runtime_checkable
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, runtime_checkable
+
+from errata.errors import UpstreamError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -13,6 +16,8 @@ else:
     Vector = Any  # a hash hit does not pay for importing numpy
 
 Message: TypeAlias = Mapping[str, Any]  # in OpenAI's chat format
+Json: TypeAlias = dict[str, Any]
+Chunk: TypeAlias = Json  # of a streamed chat completion, in OpenAI's format; an empty one is a sign of life
 
 
 class Embedder(Protocol):
@@ -61,10 +66,13 @@ class WatchedRetriever(Retriever, Protocol):
 @dataclass(frozen=True)
 class ModelRequest:
     messages: Sequence[Message]
-    deadline: float  # on time.monotonic(); retries included
+    deadline: float  # on time.monotonic(); retries included. It bounds each silence of a stream, not the whole
     model: str | None = None  # None is the configured one
     parameters: Mapping[str, Any] = field(default_factory=dict)  # OpenAI's, passed through
     passages: Sequence[Passage] = ()  # already in the messages; here for a model that only quotes
+    headers: Mapping[str, str] = field(default_factory=dict)  # the caller's, for the provider
+    api: Literal["chat", "responses"] = "chat"  # with "responses", `parameters` is the whole body of such a call
+    cancelled: Future[None] = field(default_factory=Future)  # completing it, on any thread, breaks the call off
 
 
 @dataclass(frozen=True)
@@ -76,6 +84,29 @@ class ModelReply:
     choices: Sequence[Mapping[str, Any]] = ()  # OpenAI's, when there is more to them than `text`
     sources: Sequence[str] | None = None  # None: every passage that it was given
     found: bool = True  # False when a quoting model had nothing to quote
+    fields: Mapping[str, Any] = field(default_factory=dict)  # the rest of the provider's reply, such as citations
+    headers: Mapping[str, str] = field(default_factory=dict)  # the provider's own
+
+
+@dataclass(frozen=True)
+class ModelStream:
+    headers: Mapping[str, str]
+    chunks: Generator[Chunk, None, None]  # raises UpstreamError if it breaks off; closing it ends the call
+
+
+@dataclass(frozen=True)
+class RawReply:
+    """As the provider sent it."""
+
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+
+class Refusal(UpstreamError):
+    """The provider's own error: `original` is for the callers that speak its protocol."""
+
+    original: RawReply
 
 
 class Model(Protocol):
@@ -88,3 +119,9 @@ class Model(Protocol):
 
     def complete(self, request: ModelRequest) -> ModelReply:
         """Raises UpstreamError."""
+
+    def stream(self, request: ModelRequest) -> ModelStream:
+        """Returns once the provider has accepted the call. Raises UpstreamError."""
+
+    def embeddings(self, request: ModelRequest) -> RawReply:
+        """Passes an app's call on: `parameters` is its body. Raises UpstreamError."""

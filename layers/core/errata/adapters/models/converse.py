@@ -3,15 +3,16 @@
 import base64
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from errata.adapters.models import remote
 from errata.conversation.messages import INSTRUCTION_ROLES, text_of, turns
 from errata.errors import UpstreamError
-from errata.ports.models import Message, ModelReply, ModelRequest
+from errata.ports.models import Chunk, Json, Message, ModelReply, ModelRequest
 
-Block = dict[str, Any]
+Block = Json
 _IMAGE = re.compile(r"data:image/(png|jpe?g|gif|webp);base64,(.+)", re.DOTALL | re.IGNORECASE)
 _NO_PARAMETERS = {"type": "object", "properties": {}}
 # Converse refuses blank text, and a conversation that starts or ends with the assistant.
@@ -27,20 +28,39 @@ _FINISH_REASONS = {
     "guardrail_intervened": "content_filter",
     "content_filtered": "content_filter",
 }
+_EFFORTS = {"none": None, "minimal": "low"}  # the others have the same names
+# Converse needs a limit, and takes it from the quota in advance. Reasoning spends it before the answer starts.
+_TOKENS, _TOKENS_WITH_REASONING = 4_096, 16_384
 _USAGE = {"prompt_tokens": "inputTokens", "completion_tokens": "outputTokens", "total_tokens": "totalTokens"}
 
 
-def converse_arguments(request: ModelRequest, max_tokens: int) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Quirks:
+    """Of one model."""
+
+    takes_sampling: bool = True
+    most_tokens: int = 10**9
+
+
+def arguments_of(request: ModelRequest, max_tokens: int | None, quirks: Quirks) -> Json:
+    if request.api != "chat":
+        raise _unsupported("a call that needs OpenAI's own Responses API, such as one with hosted tools")
     parameters = {name: value for name, value in request.parameters.items() if value is not None}
     _refuse_what_cannot_be_honoured(parameters)
     try:
-        system = [text_of(message) for message in request.messages if message.get("role") in INSTRUCTION_ROLES]
+        system = [message for message in request.messages if message.get("role") in INSTRUCTION_ROLES]
+        system.append({"role": "system", "content": _format_instruction(parameters)})
+        effort = _EFFORTS.get(parameters.get("reasoning_effort", "none"), parameters.get("reasoning_effort"))
+        thinking = {"thinking": parameters["thinking"]} if "thinking" in parameters else {}
+        max_tokens = max_tokens or (_TOKENS_WITH_REASONING if effort or thinking else _TOKENS)
         tools = _tool_config(parameters)
         arguments = {
             "messages": _alternating(turns(request.messages), has_tools=bool(tools)),
-            "system": [{"text": text} for text in [*system, _format_instruction(parameters)] if text.strip()],
-            "inferenceConfig": _inference_config(parameters, max_tokens),
+            "system": [block for message in system for block in _blocks(message)],
+            "inferenceConfig": _inference_config(parameters, max_tokens, quirks),
             "toolConfig": tools,
+            "outputConfig": effort and {"effort": effort},
+            "additionalModelRequestFields": parameters.get("additionalModelRequestFields", {}) | thinking,
         }
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise _unsupported(f"a malformed message, tool or parameter ({type(error).__name__}: {error})") from None
@@ -56,14 +76,15 @@ def _refuse_what_cannot_be_honoured(parameters: Mapping[str, Any]) -> None:
 
 
 def _unsupported(what: str) -> UpstreamError:
-    return UpstreamError(f"Bedrock cannot be sent {what}.", status=400, code="unsupported_parameter")
+    return remote.unsupported(f"Bedrock cannot be sent {what}.")
 
 
-def _inference_config(parameters: Mapping[str, Any], max_tokens: int) -> dict[str, Any]:
-    config = {"maxTokens": parameters.get("max_completion_tokens", parameters.get("max_tokens", max_tokens))}
-    if "temperature" in parameters:
+def _inference_config(parameters: Mapping[str, Any], max_tokens: int, quirks: Quirks) -> Json:
+    limit = parameters.get("max_completion_tokens", parameters.get("max_tokens", max_tokens))
+    config = {"maxTokens": min(limit, quirks.most_tokens)}
+    if quirks.takes_sampling and "temperature" in parameters:
         config["temperature"] = min(parameters["temperature"], 1)
-    elif "top_p" in parameters:
+    elif quirks.takes_sampling and "top_p" in parameters:
         config["topP"] = parameters["top_p"]
     if stop := parameters.get("stop"):
         config["stopSequences"] = [stop] if isinstance(stop, str) else list(stop)
@@ -78,23 +99,23 @@ def _format_instruction(parameters: Mapping[str, Any]) -> str:
     return "Reply with one JSON object and nothing else." if wanted.get("type") == "json_object" else ""
 
 
-def _tool_config(parameters: Mapping[str, Any]) -> dict[str, Any]:
+def _tool_config(parameters: Mapping[str, Any]) -> Json:
     choice = parameters.get("tool_choice", "auto")
     if not parameters.get("tools") or choice == "none":
         return {}
-    config: dict[str, Any] = {"tools": [{"toolSpec": _tool_spec(tool["function"])} for tool in parameters["tools"]]}
+    config: Json = {"tools": [{"toolSpec": _tool_spec(tool["function"])} for tool in parameters["tools"]]}
     if choice != "auto":
         config["toolChoice"] = {"any": {}} if choice == "required" else {"tool": {"name": choice["function"]["name"]}}
     return config
 
 
-def _tool_spec(function: Mapping[str, Any]) -> dict[str, Any]:
+def _tool_spec(function: Mapping[str, Any]) -> Json:
     spec = {"name": function["name"], "inputSchema": {"json": function.get("parameters") or _NO_PARAMETERS}}
     return spec | ({"description": function["description"]} if function.get("description") else {})
 
 
-def _alternating(messages: Sequence[Message], *, has_tools: bool) -> list[dict[str, Any]]:
-    merged: list[dict[str, Any]] = []
+def _alternating(messages: Sequence[Message], *, has_tools: bool) -> list[Json]:
+    merged: list[Json] = []
     for message in messages:
         role = "assistant" if message["role"] == "assistant" else "user"
         blocks = _blocks(message)
@@ -116,9 +137,17 @@ def _blocks(message: Message) -> list[Block]:
         text = text_of(message)
         return [{"toolResult": {"toolUseId": message["tool_call_id"], "content": [{"text": text.strip() or _NOTHING}]}}]
     content = message.get("content") or []
-    blocks = [{"text": content}] if isinstance(content, str) else [_part(part) for part in content]
-    calls = [_tool_use(call) for call in message.get("tool_calls") or []]
-    return [block for block in blocks if "text" not in block or block["text"].strip()] + calls
+    blocks = [_thought(thought) for thought in message.get("thinking_blocks") or []]
+    for part in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+        block = _part(part)
+        if "text" not in block or block["text"].strip():
+            blocks += [block, {"cachePoint": {"type": "default"}}] if part.get("cache_control") else [block]
+    return blocks + [_tool_use(call) for call in message.get("tool_calls") or []]
+
+
+def _thought(thought: Mapping[str, Any]) -> Block:
+    """A model that thought before it called a tool wants that thought back, signed, with the result."""
+    return {"reasoningContent": {"reasoningText": {"text": thought["thinking"], "signature": thought["signature"]}}}
 
 
 def _part(part: Mapping[str, Any]) -> Block:
@@ -141,22 +170,74 @@ def _tool_use(call: Mapping[str, Any]) -> Block:
 
 
 def reply_of(response: Mapping[str, Any], model: str) -> ModelReply:
-    reason = response["stopReason"]
-    if reason not in _FINISH_REASONS:
-        raise remote.bad_reply(remote.MODEL, f"no usable answer ({reason})")
+    reason = _finish_reason(response["stopReason"])
     blocks = response["output"].get("message", {}).get("content", [])
     text = "".join(block.get("text", "") for block in blocks)
-    calls = [_tool_call(block["toolUse"]) for block in blocks if "toolUse" in block]
-    message = {"role": "assistant", "content": text or None, "tool_calls": calls}
-    return ModelReply(
-        text=text,
-        finish_reason=_FINISH_REASONS[reason],
-        model=model,
-        usage={ours: response["usage"][theirs] for ours, theirs in _USAGE.items()},
-        choices=[{"index": 0, "message": message, "finish_reason": _FINISH_REASONS[reason]}] if calls else (),
-    )
+    thoughts = [thought for block in blocks if (thought := block.get("reasoningContent", {}).get("reasoningText"))]
+    uses = [block["toolUse"] for block in blocks if "toolUse" in block]
+    more = {
+        "tool_calls": [_tool_call(use, json.dumps(use["input"])) for use in uses],
+        "reasoning_content": "".join(thought["text"] for thought in thoughts),
+        "thinking_blocks": [_signed(each["text"], each["signature"]) for each in thoughts if "signature" in each],
+    }
+    message = {"role": "assistant", "content": text or None} | {name: value for name, value in more.items() if value}
+    choices = [{"index": 0, "message": message, "finish_reason": reason}] if any(more.values()) else []
+    return ModelReply(text, reason, model, _usage(response["usage"]), choices)
 
 
-def _tool_call(use: Mapping[str, Any]) -> dict[str, Any]:
-    function = {"name": use["name"], "arguments": json.dumps(use["input"])}
-    return {"id": use["toolUseId"], "type": "function", "function": function}
+def chunks_of(events: Iterable[Json], model: str) -> Generator[Chunk, None, None]:
+    def chunk(finish_reason: str | None = None, **delta: Any) -> Chunk:
+        return {"model": model, "choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
+
+    calls, lacks_arguments, stopped = 0, False, False
+    thought: list[str] = []
+    for event in events:
+        match event:
+            case {"messageStart": _}:
+                yield chunk(role="assistant", content="")
+            case {"contentBlockDelta": {"delta": {"text": text}}}:
+                yield chunk(content=text)
+            case {"contentBlockDelta": {"delta": {"reasoningContent": {"text": text}}}}:
+                thought.append(text)
+                yield chunk(reasoning_content=text)
+            case {"contentBlockDelta": {"delta": {"reasoningContent": {"signature": signature}}}}:
+                yield chunk(thinking_blocks=[_signed("".join(thought), signature)])
+                thought = []
+            case {"contentBlockStart": {"start": {"toolUse": use}}}:
+                calls, lacks_arguments = calls + 1, True
+                yield chunk(tool_calls=[{"index": calls - 1} | _tool_call(use, "")])
+            case {"contentBlockDelta": {"delta": {"toolUse": {"input": arguments}}}} if arguments:
+                lacks_arguments = False
+                yield chunk(tool_calls=[{"index": calls - 1, "function": {"arguments": arguments}}])
+            case {"contentBlockStop": _} if lacks_arguments:  # clients parse them as JSON
+                lacks_arguments = False
+                yield chunk(tool_calls=[{"index": calls - 1, "function": {"arguments": "{}"}}])
+            case {"messageStop": {"stopReason": reason}}:
+                stopped = True
+                yield chunk(_finish_reason(reason))
+            case {"metadata": {"usage": usage}}:
+                yield {"model": model, "choices": [], "usage": _usage(usage)}
+    if not stopped:
+        raise remote.cut_off()
+
+
+def _finish_reason(stop_reason: str) -> str:
+    if stop_reason not in _FINISH_REASONS:
+        raise remote.bad_reply(remote.MODEL, f"no usable answer ({stop_reason})")
+    return _FINISH_REASONS[stop_reason]
+
+
+def _usage(usage: Mapping[str, Any]) -> Json:
+    counts = {ours: usage[theirs] for ours, theirs in _USAGE.items()}
+    # OpenAI counts cached tokens among the prompt's; Bedrock counts them apart.
+    cached = usage.get("cacheReadInputTokens", 0)
+    counts["prompt_tokens"] += cached + usage.get("cacheWriteInputTokens", 0)
+    return counts | ({"prompt_tokens_details": {"cached_tokens": cached}} if cached else {})
+
+
+def _signed(thought: str, signature: str) -> Json:
+    return {"type": "thinking", "thinking": thought, "signature": signature}
+
+
+def _tool_call(use: Mapping[str, Any], arguments: str) -> Json:
+    return {"id": use["toolUseId"], "type": "function", "function": {"name": use["name"], "arguments": arguments}}
