@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+PINS := requirements/layer.txt requirements/cli.txt
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python $(addprefix --requirements ,$(PINS))
 DEV_REQUIREMENTS := $(wildcard requirements/dev.txt requirements/browser.txt)
 
 .PHONY: install run test lint bench build-CoreLayer
@@ -34,7 +35,7 @@ $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv==0.13.15
 
-.venv/.installed: pyproject.toml requirements/layer.txt requirements/cli.txt | $(BIN)/uv
+.venv/.installed: pyproject.toml $(PINS) | $(BIN)/uv
 	$(INSTALL) --editable .
 	@touch $@
 
