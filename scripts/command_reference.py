@@ -10,10 +10,11 @@ from errata_cli.main import cli
 PAGE = Path(__file__).parents[1] / "docs" / "commands.md"
 INTRODUCTION = """# Commands
 
-All commands but `serve` and `eval` talk to `ERRATA_URL` with `ERRATA_ADMIN_TOKEN`, so they work on a laptop and on AWS
-alike. They take `--json` for machine-readable output and `--space` to pick a space. Where a list shows the start of an
-id, that is enough to name it. A group with no subcommand lists. The exit code is 0 on success, 1 on a failure and 2 on
-a usage error.
+All commands but `serve` and `eval` talk to `ERRATA_URL`, so they work on a laptop and on AWS alike. They send
+`ERRATA_ADMIN_TOKEN`, else `ERRATA_API_KEY`, else, to a server on this machine, the token in its data folder. They take
+`--json` for machine-readable output and `--space` to pick a space. Where a list shows the start of an id, that is
+enough to name it. A group with no subcommand lists. The exit code is 0 on success, 1 on a failure and 2 on a
+usage error.
 """
 
 

@@ -7,7 +7,19 @@ import click
 
 from errata import VERSION
 from errata.errors import ErrataError
-from errata_cli.commands import asking, cache, corrections, evaluate, keys, memos, review, serve, transfer, upkeep
+from errata_cli.commands import (
+    cache,
+    corrections,
+    evaluate,
+    keys,
+    mcp,
+    memos,
+    questions,
+    review,
+    serve,
+    transfer,
+    upkeep,
+)
 from errata_cli.session import command_group
 
 cli = click.version_option(VERSION, prog_name="errata")(
@@ -20,9 +32,9 @@ cli = click.version_option(VERSION, prog_name="errata")(
 )
 for command in (
     serve.serve,
-    asking.ask,
-    asking.correct,
-    asking.explain,
+    questions.ask,
+    questions.correct,
+    questions.explain,
     corrections.corrections,
     review.review,
     cache.cache,
@@ -33,6 +45,7 @@ for command in (
     upkeep.release,
     upkeep.reindex,
     evaluate.evaluate,
+    mcp.mcp,
     *memos.COMMANDS,
     *transfer.COMMANDS,
 ):

@@ -8,11 +8,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any
+from urllib.parse import urlsplit
 
 import click
 
-from errata.settings import load_settings
-from errata_cli.client import ApiError, Client
+from errata.client import ApiError, Client
+from errata.settings import Settings, connection_settings, is_loopback
+from errata.wiring.folders import admin_token_file
 
 SHORT_ID = 12
 # What users typed must not steer the admin's terminal.
@@ -56,14 +58,24 @@ def with_session(command: Callable[..., None]) -> Callable[..., None]:
         # The options also count when they come before the subcommand.
         shared = click.get_current_context().meta
         as_json, space = as_json or shared.get("as_json", False), space or shared.get("space")
+        settings = connection_settings()
+        token = settings.admin_token or settings.api_key or _laptop_token(settings)
         try:
-            command(Session(Client(load_settings(), space), as_json), **arguments)
+            command(Session(Client(settings.url, token, space=space), as_json), **arguments)
         except ApiError as error:
             if as_json:
                 click.echo(json.dumps({"error": {"code": error.code, "message": error.message}}))
-            raise
+            raise click.ClickException(_CONTROL.sub("", error.message)) from error
 
     return run
+
+
+def _laptop_token(settings: Settings) -> str | None:
+    """The token that `errata serve` generated here. It is never sent to another machine."""
+    path = admin_token_file(settings)
+    if is_loopback(urlsplit(settings.url).hostname or "") and path.is_file():
+        return path.read_text().strip()
+    return None
 
 
 def command_group(name: str, description: str, *, lists: bool = True) -> click.Group:

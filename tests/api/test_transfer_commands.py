@@ -4,7 +4,7 @@ import stat
 import pytest
 from click.testing import CliRunner
 
-from errata_cli import client
+from errata import client
 from errata_cli.main import cli
 from tests.support.app import local_only
 

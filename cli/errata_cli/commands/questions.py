@@ -1,10 +1,9 @@
 """`errata ask`, `correct` and `explain`."""
 
-from typing import Any
-
 import click
 
-from errata_cli.session import Session, table, with_session
+from errata.client import Reply
+from errata_cli.session import SHORT_ID, Session, table, with_session
 
 
 @click.command()
@@ -14,12 +13,12 @@ from errata_cli.session import Session, table, with_session
 @with_session
 def ask(session: Session, question: str, no_cache: bool, lookup: bool) -> None:
     """Ask a question."""
-    reply = session.api.post("/lookup" if lookup else "/chat", {"question": question, "cache": not no_cache})
-    lines = [reply["answer"] or "Nothing in memory answers that.", "", f"[{_badge(reply)}]"]
-    lines += [f"Related: {related['question'] or related['answer'][:200]}" for related in reply["related"]]
-    if reply["degraded"]:
-        lines.append(f"Degraded: {', '.join(reply['degraded'])}")
-    session.show(reply, "\n".join(lines))
+    reply = (session.api.lookup if lookup else session.api.ask)(question, cache=not no_cache)
+    lines = [reply.answer or "Nothing in memory answers that.", "", f"[{_badge(reply)}]"]
+    lines += [f"Related: {related.question or related.answer[:200]}" for related in reply.related]
+    if reply.degraded:
+        lines.append(f"Degraded: {', '.join(reply.degraded)}")
+    session.show(reply.model_dump(mode="json"), "\n".join(lines))
 
 
 @click.command()
@@ -40,16 +39,8 @@ def correct(
     tags: tuple[str, ...],
 ) -> None:
     """Give the right ANSWER to a QUESTION."""
-    body = {
-        "original_question": question,
-        "correct_answer": answer,
-        "question_variants": variants,
-        "wrong_answer": wrong,
-        "correct_answer_source": source,
-        "tags": tags,
-    }
-    reply = session.api.post("/api/feedback/correct", body)
-    session.show(reply, f"Correction {reply['id'][:12]} is {reply['status']}.")
+    corrected = session.api.correct(question, answer, variants=variants, wrong_answer=wrong, source=source, tags=tags)
+    session.show(corrected.model_dump(), f"Correction {corrected.id[:SHORT_ID]} is {corrected.status}.")
 
 
 @click.command()
@@ -66,11 +57,11 @@ def explain(session: Session, question: str) -> None:
     session.show(reply, "\n".join([*lines, "", table(columns, rows)] if rows else lines))
 
 
-def _badge(reply: dict[str, Any]) -> str:
-    parts = [{"correction": "verified", "cache": "cached", "model": "not verified", "none": "miss"}[reply["source"]]]
-    if match := reply["match"]:
-        parts.append(f"confidence {match['confidence']:.2f}")
-        parts += [f'matched "{match["question"]}"'] if match["question"] else []
-    if reply["sources"]:
-        parts.append(f"from {', '.join(reply['sources'])}")
+def _badge(reply: Reply) -> str:
+    parts = [{"correction": "verified", "cache": "cached", "model": "not verified", "none": "miss"}[reply.source]]
+    if match := reply.match:
+        parts.append(f"confidence {match.confidence:.2f}")
+        parts += [f'matched "{match.question}"'] if match.question else []
+    if reply.sources:
+        parts.append(f"from {', '.join(reply.sources)}")
     return "; ".join(parts)

@@ -8,8 +8,8 @@ from typing import IO, Any
 import click
 from tqdm import tqdm
 
+from errata.client import ApiError
 from errata.transfer.options import PIECE_BYTES
-from errata_cli.client import ApiError
 from errata_cli.commands.transfer_export import download
 from errata_cli.commands.transfer_files import STANDARD_STREAM, plain_errors, written_whole
 from errata_cli.commands.upkeep import wait_for_index
@@ -64,7 +64,7 @@ def restore(session: Session, file: Path, replace: bool, yes: bool, dry_run: boo
     if indexed:
         try:
             wait_for_index(session)
-        except click.ClickException as error:
+        except ApiError as error:
             raise ApiError(
                 503, "index_behind", f"The data is restored, but not yet indexed. {error.message}"
             ) from error
@@ -105,11 +105,10 @@ def _send(session: Session, source: IO[bytes], options: dict[str, bool]) -> dict
                 step = session.api.post(
                     "/api/restore", {"data": data, "size": size, "cursor": step["cursor"], **options}
                 )
-            except click.ClickException as error:
+            except ApiError as error:
                 untouched = step["phase"] == "checking" or options["dry_run"]
                 state = "Nothing was changed." if untouched else "The restore is unfinished; run it again."
-                status, code = getattr(error, "status", 503), getattr(error, "code", "unreachable")
-                raise ApiError(status, code, f"{error.message} {state}") from error
+                raise ApiError(error.status, error.code, f"{error.message} {state}") from error
             kept_entries += step["kept_entries"]
             if step["phase"] not in (before["phase"], "done") or step["offset"] < before["offset"]:
                 bar.set_description(step["phase"].capitalize())

@@ -10,8 +10,8 @@ from typing import IO
 
 import click
 
+from errata.client import ApiError
 from errata.errors import ErrataError
-from errata_cli.client import ApiError
 
 STANDARD_STREAM = Path("-")
 

@@ -8,6 +8,7 @@ from typing import Any
 import click
 from tqdm import tqdm
 
+from errata.client import ApiError
 from errata.transfer.options import BY_COMMAND, MEGABYTE, Options
 from errata.transfer.planning import batches
 from errata.transfer.reading import Reading, read_file
@@ -42,8 +43,8 @@ def import_file(session: Session, file: Path, dry_run: bool, verbose: bool, **op
             for result in _send(session, reading.rows, dry_run):
                 results.append(result)
                 bar.update()
-    except click.ClickException as error:
-        stopped = {"code": getattr(error, "code", "unreachable"), "message": error.message}
+    except ApiError as error:
+        stopped = {"code": error.code, "message": error.message}
     except KeyboardInterrupt:
         stopped = {"code": "interrupted", "message": "Interrupted."}
 

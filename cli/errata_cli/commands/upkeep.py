@@ -6,6 +6,7 @@ from typing import Any
 import click
 from tqdm import tqdm
 
+from errata.client import ApiError
 from errata_cli.session import Session, table, with_session
 
 _STALLED_SECONDS = 300
@@ -101,7 +102,6 @@ def wait_for_index(session: Session) -> None:
             if backlog != previous:
                 previous, moved_at = backlog, time.monotonic()
             elif time.monotonic() - moved_at > _STALLED_SECONDS:
-                raise click.ClickException(
-                    f"The index still lacks {backlog} writes and is not catching up; see the log."
-                )
+                message = f"The index still lacks {backlog} writes and is not catching up; see the log."
+                raise ApiError(503, "index_behind", message)
             time.sleep(0.5)

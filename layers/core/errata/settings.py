@@ -52,6 +52,7 @@ class Settings(BaseModel):
     docs_dir: Path | None = None
 
     admin_token: Secret = None
+    api_key: Secret = None
     moderation: Literal["open", "local", "review"] = "review"
     public_access: bool = False
     allowed_origins: Annotated[
@@ -155,6 +156,12 @@ def load_settings(environment: Mapping[str, str] | None = None, **overrides: Any
         problem = error.errors()[0]
         name = f"{PREFIX}{str(problem['loc'][0]).upper()}: " if problem["loc"] else ""
         raise StartupError(f"Bad setting: {name}{problem['msg'].removeprefix('Value error, ')}.") from None
+
+
+def connection_settings(url: str | None = None) -> Settings:
+    """Only what a client needs, so that a server's settings in the same environment cannot stop it."""
+    names = [PREFIX + name for name in ("URL", "API_KEY", "ADMIN_TOKEN", "DATA_DIR")]
+    return load_settings({name: os.environ.get(name, "") for name in names}, url=url)
 
 
 def is_loopback(host: str) -> bool:
