@@ -28,9 +28,15 @@ def test_usual_encodings_and_line_ends_read_the_same(tmp_path, text, encoding, n
     assert read(tmp_path, text.replace("\n", newline).encode(encoding)) == text
 
 
-@pytest.mark.parametrize("text", ["A ¾ inch screw", "Ångström, São Paulo, Zürich, Málaga"])
+@pytest.mark.parametrize("text", ["Don’t use a ½ inch screw", "Ångström, São Paulo, Zürich, Málaga"])
 def test_an_unclear_code_page_is_guessed(tmp_path, text):
     assert read(tmp_path, text.encode("cp1252")) == text
+
+
+@pytest.mark.parametrize(("encoding", "warned"), [("cp1252", True), ("utf-8", False), ("utf-16", False)])
+def test_a_guess_is_logged_with_the_way_out(tmp_path, caplog, encoding, warned):
+    read(tmp_path, "A ¾ inch screw".encode(encoding))
+    assert ("a.md is not UTF-8" in caplog.text and "save it as UTF-8" in caplog.text) is warned
 
 
 def test_stray_bytes_do_not_cost_the_file(tmp_path):

@@ -1,5 +1,6 @@
 """Finds and decodes the documents in a folder."""
 
+import logging
 import os
 import re
 import stat
@@ -7,14 +8,15 @@ import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
-from errata.charsets.code_pages import likeliest_code_page
-from errata.charsets.unicode import marked_unicode, unmarked_unicode
+import chardet
 
 MARKDOWN = (".md", ".markdown", ".mdx")
 SUFFIXES = (*MARKDOWN, ".txt", ".text", ".rst")
 MAX_BYTES = 20_000_000
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}m")
 _NOT_TEXT = re.compile("[\0-\x08\x0e-\x1f\ufeff]")
+
+logger = logging.getLogger(__name__)
 
 
 class Found(NamedTuple):
@@ -47,14 +49,16 @@ def read_document(path: Path) -> str:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise ValueError(f"it is larger than {MAX_BYTES // 1_000_000} MB")
-    text = _COLOUR_CODE.sub("", _decode(data).rstrip("\0")).replace("\xa0", " ")
+    text = _COLOUR_CODE.sub("", _decode(data, path).rstrip("\0")).replace("\xa0", " ")
     text, controls = _NOT_TEXT.subn("", text)
     if controls > 2 + len(text) / 100:
         raise ValueError("it is not text")
     return unicodedata.normalize("NFC", "\n".join(text.replace("\r\r\n", "\n").splitlines()))
 
 
-def _decode(data: bytes) -> str:
-    encoding = marked_unicode(data) or unmarked_unicode(data) or likeliest_code_page(data)
-    # A stray byte in UTF-8 does not cost the file.
+def _decode(data: bytes, path: Path) -> str:
+    guess = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=MAX_BYTES, prefer_superset=True)
+    encoding = guess["encoding"] or "utf-8"
+    if not (data.isascii() or encoding.lower().startswith("utf")):
+        logger.warning("%s is not UTF-8 and was read as %s. If letters look wrong, save it as UTF-8.", path, encoding)
     return data.decode(encoding, "replace" if encoding == "utf-8" else "strict")
