@@ -7,8 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from errata.adapters.models import minilm
-from errata.adapters.models.download import fetch
+from errata.adapters.models.catalogue import MINILM
 from errata.errors import StartupError
 
 ROOT = Path(__file__).parents[1]
@@ -33,10 +32,7 @@ def build_layer(target: Path) -> None:
     _prune(packages)
     _copy(ROOT / "layers/core/errata", packages)
     _precompile(packages, "/opt/python")
-    for file in (minilm.WEIGHTS, minilm.TOKENIZER):
-        destination = target / "models" / file.repository / file.path
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(fetch(file, user_cache_path("errata") / "models"), destination)
+    shutil.copytree(MINILM.folder(user_cache_path("errata") / "models"), target / "models" / MINILM.name)
 
 
 def build_function(target: Path) -> None:

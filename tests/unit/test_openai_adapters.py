@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from errata.adapters.models import minilm
+from errata.adapters.models import catalogue
 from errata.adapters.models.openai import OpenAIEmbeddings
 from errata.adapters.models.openai_server import OpenAIServer
 from errata.adapters.models.remote_embedder import RemoteEmbedder
@@ -230,4 +230,4 @@ def test_after_a_timeout_the_next_caller_does_not_wait(upstream):
 def test_the_embedder_is_named_without_loading_it():
     code = "import sys, errata.wiring.models; print({'numpy', 'boto3', 'urllib3'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
-    assert models.embedder_identity(Settings()) == (minilm.NAME, minilm.DIMENSION)
+    assert models.embedder_identity(Settings()) == (catalogue.MINILM.name, catalogue.DIMENSION)

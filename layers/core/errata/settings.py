@@ -175,10 +175,6 @@ def on_lambda() -> bool:
     return "AWS_LAMBDA_FUNCTION_NAME" in os.environ
 
 
-def model_hub() -> str:
-    return os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
-
-
 def silence_onnxruntime() -> None:
     """onnxruntime reports usage unless this is set before it is imported."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 
+from errata.adapters.models.catalogue import DIMENSION, MINILM
 from errata.errors import StartupError
 from errata.ports.models import Embedder, Model, Retriever
 from errata.settings import Settings
 from errata.wiring import aws
 
-# Repeats adapters.models.minilm, which cannot be imported without numpy.
-_MINILM = ("all-MiniLM-L6-v2-int8", 384)
 _TITAN = ("amazon.titan-embed-text-v2:0", 1_024)
 _TITAN_V1 = ("amazon.titan-embed-text-v1", 1_536)
 
@@ -16,7 +15,7 @@ _TITAN_V1 = ("amazon.titan-embed-text-v1", 1_536)
 def embedder_identity(settings: Settings) -> tuple[str, int]:
     """The name and dimension that an index is labelled with."""
     if settings.embedder == "minilm":
-        return _MINILM
+        return MINILM.name, DIMENSION
     name = settings.embedder_model or _TITAN[0]
     return name, settings.embedder_dimension or (_TITAN_V1 if _TITAN_V1[0] in name else _TITAN)[1]
 

@@ -1,51 +1,53 @@
-"""Fetches a model's files once, and checks them against pinned digests."""
+"""Fetches published models from the hub."""
 
 import hashlib
-import http.client
-import tempfile
-import urllib.request
+import shutil
 from pathlib import Path
-from typing import NamedTuple
 
+from filelock import FileLock
+from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+
+from errata.adapters.models.catalogue import Published
 from errata.errors import StartupError
-from errata.settings import model_hub, on_lambda
+
+constants.HF_HUB_DISABLE_TELEMETRY = True
 
 
-class ModelFile(NamedTuple):
-    repository: str
-    path: str
-    sha256: str
-
-
-def fetch(file: ModelFile, models_dir: Path) -> Path:
-    target = models_dir / file.repository / file.path
-    if target.exists():
-        return target
-    if on_lambda():
-        raise StartupError(f"The model file {target} is not in the deployed layer.")
-    url = f"{model_hub()}/{file.repository}/resolve/main/{file.path}"
+def install(model: Published, folder: Path) -> None:
+    """The folder appears whole or not at all. After an interruption, the files that had arrived are used."""
+    work = folder.with_name(f"{folder.name}.partial")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-            partial = Path(folder, target.name)
-            if _download(url, partial) != file.sha256:
-                raise OSError("the file is not the expected one")
-            partial.replace(target)
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        cause = getattr(error, "reason", error)
-        raise StartupError(f"Could not download {url} ({cause}); try again, or put the file at {target}.") from error
-    return target
+        with FileLock(folder.with_name(f"{folder.name}.lock")):
+            if folder.is_dir():  # another process was first
+                return
+            files = [_checked(_download(model, path, work / "hub"), digest) for path, digest in model.checksums.items()]
+            (work / "ready").mkdir(exist_ok=True)
+            for file in files:
+                shutil.copyfile(file, work / "ready" / file.name)
+            (work / "ready").rename(folder)
+            shutil.rmtree(work)
+    except OSError as error:
+        raise StartupError(
+            f"Cannot keep models in {folder.parent} ({error.strerror}); set ERRATA_MODELS_DIR."
+        ) from error
 
 
-def _download(url: str, target: Path) -> str:
-    from tqdm import tqdm
+def _download(model: Published, path: str, cache: Path) -> Path:
+    try:
+        # The download would try a hub that is out of reach for half a minute; this says so at once.
+        get_hf_file_metadata(hf_hub_url(model.repository, path, revision=model.revision))
+        return Path(hf_hub_download(model.repository, path, revision=model.revision, cache_dir=cache))
+    except Exception as error:  # the hub's own, its HTTP client's or the disk's
+        cause = str(error.__cause__ or error).partition("\n")[0]
+        raise StartupError(
+            f"Could not download {model.repository} from {constants.ENDPOINT} ({cause}); "
+            "try again, or set HF_ENDPOINT to a mirror."
+        ) from error
 
-    checksum = hashlib.sha256()
-    with urllib.request.urlopen(url, timeout=60) as response, target.open("wb") as output:
-        size = int(response.headers.get("Content-Length", 0)) or None
-        with tqdm(desc=f"Downloading {target.name}", total=size, unit="B", unit_scale=True) as bar:
-            while chunk := response.read(1 << 16):
-                output.write(chunk)
-                checksum.update(chunk)
-                bar.update(len(chunk))
-    return checksum.hexdigest()
+
+def _checked(file: Path, checksum: str) -> Path:
+    with file.open("rb") as content:
+        if hashlib.file_digest(content, "sha256").hexdigest() == checksum:
+            return file
+    file.resolve().unlink()
+    raise StartupError(f"The downloaded {file.name} is not the expected one; try again.")

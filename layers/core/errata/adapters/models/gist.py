@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from errata.adapters.models.onnx_sessions import open_session
-from errata.adapters.models.packed_vectors import PackedVectors
+from errata.adapters.models.piece_table import PieceTable
+from errata.adapters.models.runtime import compiled, open_session
 from errata.errors import StartupError
 from errata.ports.models import Vector
 
@@ -18,13 +18,13 @@ MAX_TOKENS = 256
 
 class GistPieces:
     def __init__(self, folder: Path) -> None:
-        self._tokenizer = Tokenizer.from_str(gzip.decompress((folder / TOKENIZER).read_bytes()).decode()).compile()
+        self._tokenizer = compiled(Tokenizer.from_str(gzip.decompress((folder / TOKENIZER).read_bytes()).decode()))
         with np.load(folder / PIECES) as stored:
-            self._vectors = PackedVectors(stored)
+            self._vectors = PieceTable(stored)
 
     def vectors(self, text: str) -> Vector:
         """Without the pieces that open and close a text, which the network holds."""
-        ids = list(self._tokenizer.encode(text, padding=None, truncation=None).ids)[1:-1]
+        ids = list(self._tokenizer.encode(text).ids)[1:-1]
         return self._vectors[np.array(ids[:MAX_TOKENS], dtype=np.int64)]
 
 

@@ -8,18 +8,11 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from errata.adapters.models.download import ModelFile, fetch
-from errata.adapters.models.onnx_sessions import open_session
+from errata.adapters.models.catalogue import DIMENSION, MINILM
+from errata.adapters.models.runtime import compiled, open_session
 from errata.matching.readers import Encoding
 from errata.ports.models import Vector
 
-_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
-WEIGHTS = ModelFile(
-    _REPOSITORY, "onnx/model_quantized.onnx", "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"
-)
-TOKENIZER = ModelFile(_REPOSITORY, "tokenizer.json", "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0")
-NAME = "all-MiniLM-L6-v2-int8"
-DIMENSION = 384
 MAX_TOKENS = 256
 _UNKNOWN_TOKEN = 100
 _FIRST_WORD = 1996  # the vocabulary lists single characters, then words from the commonest down
@@ -27,13 +20,15 @@ _MAX_WORDS = 96  # the verifier aligns no more, and the cache stays small
 
 
 class MiniLM:
-    name = NAME
+    name = MINILM.name
     dimension = DIMENSION
 
-    def __init__(self, weights: Path, tokenizer: Path) -> None:
-        self._session = open_session(weights)
-        self.tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
-        self._pieces = {number: piece for piece, number in json.loads(tokenizer.read_bytes())["model"]["vocab"].items()}
+    def __init__(self, folder: Path) -> None:
+        self._session = open_session(folder / "model_quantized.onnx")
+        # As published, it pads and cuts every text to 128 pieces.
+        layout = json.loads((folder / "tokenizer.json").read_bytes()) | {"padding": None, "truncation": None}
+        self._tokenizer = compiled(Tokenizer.from_str(json.dumps(layout)))
+        self._pieces = {number: piece for piece, number in layout["model"]["vocab"].items()}
         self.encode = lru_cache(maxsize=2048)(self._encode)
 
     def embed(self, text: str) -> Vector:
@@ -44,7 +39,7 @@ class MiniLM:
         return len(ids) <= MAX_TOKENS and _UNKNOWN_TOKEN not in ids
 
     def token_ids(self, text: str) -> list[int]:
-        return list(self.tokenizer.encode(text, padding=None, truncation=None).ids)
+        return list(self._tokenizer.encode(text).ids)
 
     def _encode(self, text: str) -> Encoding:
         # One text a run: an int8 vector depends on the rest of its batch.
@@ -78,4 +73,4 @@ class MiniLM:
 
 
 def load_minilm(models_dir: Path) -> MiniLM:
-    return MiniLM(fetch(WEIGHTS, models_dir), fetch(TOKENIZER, models_dir))
+    return MiniLM(MINILM.folder(models_dir))
