@@ -5,8 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from errata.adapters.models.docs_files import list_documents, read_document
-from errata.adapters.models.docs_passages import CODE_CHARS, PASSAGE_CHARS, Section, split_document
+from errata.adapters.models.documents import (
+    CODE_CHARS,
+    PASSAGE_CHARS,
+    Section,
+    list_documents,
+    read_document,
+    split_document,
+)
 
 WESTERN = "# Café\n\nSeñor Müller’s speaker costs €49 — “a bargain”."
 RUSSIAN = "# Сопряжение\n\nУдерживайте кнопку три секунды, пока индикатор не начнёт мигать синим цветом."

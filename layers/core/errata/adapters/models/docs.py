@@ -2,17 +2,15 @@
 
 import logging
 import threading
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from errata.adapters.models.docs_files import MARKDOWN, Found, list_documents, read_document
-from errata.adapters.models.docs_keywords import Keywords, count_terms
-from errata.adapters.models.docs_passages import split_document
-from errata.adapters.models.docs_vectors import PassageVectors
+from errata.adapters.models.documents import MARKDOWN, Found, list_documents, read_document, split_document
+from errata.adapters.models.passage_keywords import PassageKeywords
+from errata.adapters.models.passage_vectors import PassageVectors
 from errata.errors import StartupError, Unavailable
 from errata.normalise import digest
 from errata.ports.models import Embedder, Passage, Vector
@@ -32,7 +30,6 @@ logger = logging.getLogger(__name__)
 class _Entry:
     passage: Passage
     searched_text: str
-    terms: Counter[str]
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ class _Snapshot:
 
     documents: Mapping[str, _Document]
     passages: list[Passage]
-    keywords: Keywords
+    keywords: PassageKeywords
     vectors: Vector
     embedded: "np.typing.NDArray[np.bool_]"
 
@@ -118,7 +115,7 @@ class DocsRetriever:
         return _Snapshot(
             documents,
             [entry.passage for entry in entries],
-            Keywords([entry.terms for entry in entries]),
+            PassageKeywords([entry.searched_text for entry in entries]),
             np.array([vectors.get(entry.searched_text, missing) for entry in entries]),
             np.array([entry.searched_text in vectors for entry in entries], dtype=bool),
         )
@@ -134,5 +131,5 @@ def _read(name: str, found: Found) -> _Document:
     for number, section in enumerate(split_document(text, markdown=name.lower().endswith(MARKDOWN)), start=1):
         # Without headings, the file's name is all that says what it is about.
         searched = section.searched_text if section.headings else f"{Path(name).stem}\n{section.body}"
-        entries.append(_Entry(Passage(f"{name}#{number}", section.text), searched, count_terms(searched)))
+        entries.append(_Entry(Passage(f"{name}#{number}", section.text), searched))
     return _Document(found, digest(text), entries)
