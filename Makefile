@@ -4,7 +4,7 @@ PINS := requirements/layer.txt requirements/cli.txt
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python $(addprefix --requirements ,$(PINS))
 DEV_REQUIREMENTS := $(wildcard requirements/dev.txt requirements/browser.txt)
 
-.PHONY: install run test lint bench build-CoreLayer
+.PHONY: install run test lint bench verifier build-CoreLayer
 
 install: .venv/.installed
 
@@ -22,6 +22,12 @@ lint: .venv/.dev-installed
 
 bench: .venv/.dev-installed
 	benchmarks/run.sh $(ARGS)
+
+# PyTorch is large, and `transformers` needs an older `tokenizers`: training has an environment of its own.
+verifier: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .tools/training
+	$(BIN)/uv pip install --quiet --python .tools/training/bin/python --editable . --requirements training/requirements.txt
+	.tools/training/bin/python -m training .tools/verifier $(ARGS)
 
 # `sam build` calls these two.
 build-CoreLayer: install

@@ -70,7 +70,7 @@ def family_episodes(families: Sequence[Family], random: Random) -> Iterator[Epis
 def intent_episodes(intents: Sequence[Intent], count: int, random: Random) -> Iterator[Episode]:
     """Stores of some intents from one source, asked about those and about the others."""
     sources = sorted({intent.source for intent in intents})
-    for number in range(count):
+    for number in range(count if sources else 0):
         source = sources[number % len(sources)]
         members = [intent for intent in intents if intent.source == source]
         wordings = random.choice([1, 2, 5, 5, 5])

@@ -70,6 +70,8 @@ def fit(
         "monotone_constraints": [name.startswith(RISING) - name.startswith(FALLING) for name in names],
         "use_missing": False,
         "num_threads": 1,
+        "seed": 0,
+        "deterministic": True,
         "verbose": -1,
     }
     booster = lightgbm.train(settings, lightgbm.Dataset(values, [row.same for row in rows], weight=weights), trees)

@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
-from errata.adapters.models.verifier_pieces import LONGEST_PIECE
-from training.packing import pack
-from training.pretrained import pretrained_file
+from errata.adapters.models.piece_table import pack
 
 SIZE = 32_000
+LONGEST_PIECE = 16
 SPECIAL = 4
 FIRST_ORDINARY = 260  # after the special and the byte pieces
 
@@ -34,10 +33,10 @@ def choose_pieces(vocabulary: list[tuple[str, float]]) -> list[tuple[str, int, f
     return special + [(piece, rows[piece], scores[piece]) for piece in kept]
 
 
-def shrink_vocabulary(output: Path) -> None:
-    vocabulary = json.loads(pretrained_file("tokenizer.json").read_bytes())["model"]["vocab"]
+def shrink_vocabulary(published: Path, output: Path) -> None:
+    vocabulary = json.loads((published / "tokenizer.json").read_bytes())["model"]["vocab"]
     pieces, rows, scores = zip(*choose_pieces(vocabulary), strict=True)
-    weights = load_file(pretrained_file("model.safetensors"))
+    weights = load_file(published / "model.safetensors")
     vectors = weights["deberta.embeddings.word_embeddings.weight"][list(rows)]
     names = np.frombuffer("\n".join(pieces).encode(), dtype=np.uint8)
     np.savez(output, pieces=names, scores=np.array(scores, dtype=np.float32), **pack(vectors))
