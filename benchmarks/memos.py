@@ -26,15 +26,13 @@ from tqdm import tqdm
 from benchmarks.workload import new_minilm, percentiles, timed
 from errata.adapters.aws.index import OpenSearchIndex, connect
 from errata.errors import Unavailable
-from errata.memos.extracting import extract
+from errata.memos.content import defused, extract
 from errata.memos.gists import gist_of
 from errata.memos.parts import parts_of
-from errata.memos.records import KIND, Memo
-from errata.memos.rendering import defused
-from errata.ports import Space
 from errata.ports.index import EntryRef, IndexEntry
 from errata.ports.store import Put
-from errata.storage.records import encode
+from errata.records.memos import KIND, Memo
+from errata.storage.reader import encode
 from tests.support import opensearch
 from tests.support.app import App
 from tests.support.upstream import Upstream
@@ -181,7 +179,7 @@ def fill(app, rows, phrases):
             for a, b in pairs[start : start + 100]
         ]
         for memo, (a, _) in zip(memos, pairs[start:], strict=False):
-            memo.gist = gists[a] = gists.get(a) or gist_of(Space("default", app.ports), memo)
+            memo.gist = gists[a] = gists.get(a) or gist_of(app.ports.gist_embedder, memo)
         app.ports.store.commit([Put(encode(memo)) for memo in memos], durable=False)
         embed = app.ports.embedder.embed
         assert not app.ports.index.replace(

@@ -22,7 +22,7 @@ import numpy as np
 from benchmarks import workload
 from benchmarks.workload import PARAPHRASES, STORED, percentiles, timed
 from errata.adapters.aws.index import OpenSearchIndex, connect
-from errata.normalise import question_id
+from errata.language.normalise import question_id
 from errata.ports.index import EntryRef, Index, IndexEntry, Part, Shelf
 from errata.ports.models import Vector
 from tests.support import opensearch

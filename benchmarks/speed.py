@@ -22,9 +22,9 @@ from gptcache.similarity_evaluation import SearchDistanceEvaluation
 
 from benchmarks import workload
 from benchmarks.workload import PARAPHRASES, STORED, percentiles, timed
-from errata.answering.asking import answer
-from errata.answering.shapes import Ask
-from errata.ports import Space
+from errata.ports import Ports, Space
+from errata.records.answers import Ask
+from errata.workflows.ask import answer
 from tests.support.server import Server
 
 
@@ -43,8 +43,10 @@ def gptcache(folder: Path, texts: Sequence[str]) -> Callable[[str], str | None]:
     return lambda text: "semantic" if get(text, cache_obj=cache) else None
 
 
-def in_process(space: Space, text: str) -> str | None:
-    match = answer(space, Ask([{"role": "user", "content": text}], "visitor:1"), call_model=False).answer.match
+def in_process(ports: Ports, text: str) -> str | None:
+    match = answer(
+        Space("default", ports), ports, Ask([{"role": "user", "content": text}], "visitor:1"), call_model=False
+    ).answer.match
     return match.kind if match else None
 
 
@@ -62,8 +64,7 @@ def measure(folder: Path, size: int) -> dict[tuple[str, str | None], list[float]
     times = defaultdict(list)
     try:
         with closing(workload.laptop(folder / "own")) as ports:
-            space = Space("default", ports)
-            errata = {"in process": lambda t: in_process(space, t), "over HTTP": lambda t: over_http(server, t)}
+            errata = {"in process": lambda t: in_process(ports, t), "over HTTP": lambda t: over_http(server, t)}
             lookups = errata | {"GPTCache": gptcache(folder / "peer", texts)}
             for lookup in lookups.values():
                 lookup("A first question, which loads the models.")

@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from errata.access.callers import ADMIN
 from errata.adapters.models.minilm import MiniLM, load_minilm
 from errata.corrections.proposals import submit
-from errata.corrections.records import Content, distinct_questions
-from errata.normalise import digest
+from errata.language.normalise import digest
 from errata.ports import Space
 from errata.ports.models import Vector
+from errata.records.callers import ADMIN
+from errata.records.corrections import Content, distinct_questions
 from errata.settings import Settings, load_settings
 from errata.wiring import Wiring
 from errata.wiring.folders import models_dir

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from errata.matching.decision import Candidate
 from errata.matching.readers import Encoder
+from errata.ports.matcher import Candidate
 from training.augment import misspell, roughen
 from training.families import Family
 from training.pool import Intent

@@ -13,17 +13,17 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from tqdm import tqdm
 
-from errata.access.callers import ADMIN
-from errata.answering.asking import answer
-from errata.answering.shapes import Ask
 from errata.corrections.proposals import submit
-from errata.corrections.records import Content, distinct_questions
 from errata.errors import Invalid, Unavailable
-from errata.normalise import question_id
+from errata.language.normalise import question_id
 from errata.ports import Space
+from errata.records.answers import Ask
+from errata.records.callers import ADMIN
+from errata.records.corrections import Content, distinct_questions
 from errata.settings import Settings
 from errata.storage.outbox import backlog
 from errata.wiring import Wiring
+from errata.workflows.ask import answer
 from errata_cli.server.background import deliver_batch
 from errata_functions.http.fields import Question, Variants
 from errata_functions.http.parsing import check_storable, describe
@@ -120,7 +120,7 @@ def run_set(labelled: LabelledSet, rules: dict[str, Settings]) -> dict[str, list
             with closing(Wiring(settings.model_copy(update=own))) as ports:
                 _ = ports.matcher, ports.embedder
                 asked = tqdm(labelled.ask, desc=name, leave=False, disable=None)
-                trials[name] = [_ask(Space(_SPACE, ports), row, ids) for row in asked]
+                trials[name] = [_ask(Space(_SPACE, ports), ports, row, ids) for row in asked]
     return trials
 
 
@@ -139,14 +139,14 @@ def _store(ports: Wiring, labelled: LabelledSet) -> dict[str, str]:
         owners |= dict.fromkeys(map(question_id, content.wordings), own_id)
     while deliver_batch(ports):
         pass
-    if backlog(ports):
+    if backlog(ports.store):
         raise Unavailable("The set could not be indexed; check the embedder.")
     return ids
 
 
-def _ask(space: Space, row: Asked, ids: dict[str, str]) -> Trial:
+def _ask(space: Space, ports: Wiring, row: Asked, ids: dict[str, str]) -> Trial:
     began = time.perf_counter()
-    reply = answer(space, Ask([{"role": "user", "content": row.text}], ADMIN.id), call_model=False).answer
+    reply = answer(space, ports, Ask([{"role": "user", "content": row.text}], ADMIN.id), call_model=False).answer
     milliseconds = (time.perf_counter() - began) * 1000
     if reply.degraded:
         raise Unavailable(f"A lookup was degraded ({', '.join(reply.degraded)}), so the figures would be wrong.")

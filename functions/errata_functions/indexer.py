@@ -8,10 +8,10 @@ from typing import Any
 from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, process_partial_response
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 
-from errata.jobs.worker import run_jobs, sweep
 from errata.ports import Ports
 from errata.ports.index import EntryRef
 from errata.telemetry import reporting
+from errata.workflows.jobs import run_jobs, sweep
 from errata_functions.runtime import lambda_ports, publish_metrics
 
 # A rebuild's walk stops after this long, well inside the function's timeout, and the sweep resumes it.

@@ -3,9 +3,9 @@
 import pytest
 
 from errata.errors import StartupError
-from errata.memos.records import Memo
 from errata.ports.store import Put
-from errata.storage.records import Reader, encode
+from errata.records.memos import Memo
+from errata.storage.reader import Reader, encode
 from tests.support.memos import QUERY, memo_from, recall, remember
 
 LATE = "Which suppliers deliver late most often?", "<sql>SELECT supplier, avg(arrived > due) FROM purchases</sql>"

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from errata.jobs import worker
+from errata.workflows import jobs
 from tests.support.app import local_only
 from tests.support.memos import SQL, memo_from, recall, remember
 from tests.support.upstream import failure
@@ -117,7 +117,7 @@ def test_the_admins_phrases_need_no_model_and_outlast_an_edit(make_app):
 
 @local_only
 def test_a_slow_model_leaves_the_rest_of_a_batch_to_the_sweep(app, upstream, monkeypatch):
-    monkeypatch.setattr(worker, "_CHORE_SECONDS", 0.2)
+    monkeypatch.setattr(jobs, "_CHORE_SECONDS", 0.2)
     upstream.script(lambda request: time.sleep(0.2) or REPLY)
     ids = [memo_from(app, prompt)[1] for prompt in ("Revenue by region?", "Revenue by country?")]
     app.drain()

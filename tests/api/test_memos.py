@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from errata.memos import processing
+from errata.memos import life
 from tests.support.app import DAY, local_only
 from tests.support.memos import PROMPT, QUERY, REASONING, SQL, WORK, memo_from, recall, remember
 from tests.support.upstream import completion, failure
@@ -103,7 +103,7 @@ def test_taking_the_vote_back_cancels_pending_work(app, vote):
 
 def test_a_vote_withdrawn_while_the_memo_is_processed_wins(app, monkeypatch):
     answer, memo_id = memo_from(app)
-    begin, seen = processing.begin, []
+    begin, seen = life.begin, []
 
     def withdrawing(space, id):
         memo = begin(space, id)
@@ -111,7 +111,7 @@ def test_a_vote_withdrawn_while_the_memo_is_processed_wins(app, monkeypatch):
         app.admin.vote(answer, "none")
         return memo
 
-    monkeypatch.setattr(processing, "begin", withdrawing)
+    monkeypatch.setattr(life, "begin", withdrawing)
     app.drain()
     assert (seen[0], status(app, memo_id), recall(app)) == ("processing", "cancelled", [])
     assert app.admin.stats()["index_backlog"] == 0

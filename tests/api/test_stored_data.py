@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from errata.corrections.records import Correction
 from errata.errors import StartupError
 from errata.ports.store import Put
+from errata.records.corrections import Correction
 from tests.support.app import Client, local_only
 from tests.support.stored_data import CACHED, MEMO, PARAPHRASE, QUESTION, SPACE, WAITING, thaw
 

@@ -1,4 +1,4 @@
-from errata.sources import invalidate_changed_documents
+from errata.workflows.sources import invalidate_changed_documents
 
 QUESTION = "How do I reset a router to factory settings?"
 PARAPHRASE = "How can I reset a router to the factory settings?"

@@ -16,7 +16,11 @@ TOOLS = [
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     upstream = Upstream()
-    settings = upstream.settings | {"moderation": "open", "memos_enabled": False, "upstream_api_key": "the-operators-key"}
+    settings = upstream.settings | {
+        "moderation": "open",
+        "memos_enabled": False,
+        "upstream_api_key": "the-operators-key",
+    }
     server = Server(tmp_path_factory.mktemp("openai"), [], settings).start()
     yield server, upstream
     server.stop()

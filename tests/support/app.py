@@ -20,8 +20,8 @@ import pytest
 from errata.access.signing import sign
 from errata.adapters.models.gist import Granite
 from errata.adapters.models.minilm import load_minilm
+from errata.records.base import new_token
 from errata.settings import Settings, load_settings
-from errata.storage.records import new_token
 from errata.wiring import Wiring
 from errata.wiring.folders import models_dir
 from errata_cli.server.background import deliver_batch

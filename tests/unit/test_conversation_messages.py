@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from errata.conversation.messages import bypasses_memory, cache_scope, has_earlier_turns, last_question, text_of
-from errata.conversation.prompt import build_prompt
+from errata.language.messages import bypasses_memory, cache_scope, has_earlier_turns, last_question, text_of
+from errata.language.prompt import build_prompt
 from errata.ports.models import Passage
 
 SYSTEM = {"role": "system", "content": "Be brief."}

@@ -1,7 +1,8 @@
 import pytest
 
-from errata.conversation.follow_ups import leans_on_earlier_turns
-from errata.eligibility import has_personal_data, why_not_cacheable
+from errata.language.eligibility import why_not_cacheable
+from errata.language.follow_ups import leans_on_earlier_turns
+from errata.language.personal_data import has_personal_data
 from tests.support.labelled import labelled
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from errata.conversation.follow_ups import accept_rewrite, leans_on_earlier_turns, rewrite_messages
+from errata.language.follow_ups import accept_rewrite, leans_on_earlier_turns, rewrite_messages
 from tests.support.labelled import labelled
 
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from errata.eligibility import why_not_cacheable
+from errata.language.eligibility import why_not_cacheable
+from errata.language.normalise import normalise, unicode_form
 from errata.limits import ANSWER_CHARS
-from errata.memos.extracting import extract
+from errata.memos.content import extract
 from errata.memos.tags import parse
-from errata.normalise import normalise, unicode_form
 
 
 def filled(unit):

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from errata.adapters.models.verifier import load_verified_matcher, load_verifier
 from errata.errors import StartupError
 from errata.matching.alignment import respelled
-from errata.matching.decision import Candidate
 from errata.matching.verified import VerifiedMatcher
+from errata.ports.matcher import Candidate
 from tests.support.app import shared_minilm
 
 LOOKALIKES = Path(__file__).parents[2] / "benchmarks" / "sets" / "lookalike.json"

@@ -4,13 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from errata.memos.extracting import extract, fingerprint
-from errata.memos.parts import stretches_of
-from errata.memos.phrases import phrases_in
-from errata.memos.ranking import Candidate, rank
-from errata.memos.records import Element, Memo
-from errata.memos.rendering import example_of, shown, unwrapped
-from errata.memos.terms import names_in, terms_of
+from errata.memos.content import example_of, extract, fingerprint, shown, unwrapped
+from errata.memos.parts import names_in, stretches_of, terms_of
+from errata.memos.search import Candidate, rank
+from errata.records.memos import Element, Memo
+from errata.workflows.phrases import phrases_in
 
 DAY = 86_400
 texts = st.lists(st.text("abc*=(<1", min_size=1, max_size=6), min_size=1, max_size=5).map(" ".join)

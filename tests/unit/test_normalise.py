@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from errata.normalise import normalise
+from errata.language.normalise import normalise
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from errata.adapters.models.verifier import load_verified_matcher
+from errata.language.normalise import normalise, question_id
 from errata.matching.cosine import CosineMatcher
-from errata.matching.decision import Candidate
 from errata.matching.tokens import nearly_identical
-from errata.normalise import normalise, question_id
+from errata.ports.matcher import Candidate
 from tests.support.app import shared_minilm
 
 LOOP = "What does this print?\nfor i in range(3):\n    x = i\n{}print(x)"

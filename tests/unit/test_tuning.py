@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from errata.votes.tuning import recommend
+from errata.votes.thresholds import recommend
 
 
 def test_a_few_perfect_votes_prove_nothing():

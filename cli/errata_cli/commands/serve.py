@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from errata.jobs.index_state import current_state
 from errata.settings import load_settings
+from errata.storage.index_state import current_state
 from errata.wiring import Wiring
 
 

@@ -10,7 +10,7 @@ from typing import Any, get_args
 import click
 from tqdm import tqdm
 
-from errata.corrections.records import Status
+from errata.records.corrections import Status
 from errata.transfer.workbook_writing import write_workbook
 from errata.transfer.writing import Format
 from errata_cli.commands.transfer_files import STANDARD_STREAM, written_whole

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import partial
 
 from errata.ports.models import WatchedRetriever
-from errata.sources import invalidate_changed_documents
 from errata.telemetry import degradable
 from errata.wiring import Wiring
+from errata.workflows.sources import invalidate_changed_documents
 from errata_functions import indexer
 
 _BATCH = 50

@@ -12,12 +12,12 @@ from pathlib import Path
 import uvicorn
 
 from errata.errors import StartupError, Unavailable
-from errata.jobs.rebuilding import ensure_index
-from errata.migration import migrate
 from errata.settings import Settings, is_loopback
 from errata.telemetry import log
 from errata.wiring import Wiring
 from errata.wiring.folders import data_dir
+from errata.workflows.migration import migrate
+from errata.workflows.rebuild import ensure_index
 from errata_cli.server.asgi import Application
 from errata_cli.server.background import Background, check_documents
 from errata_cli.server.connection import Connection

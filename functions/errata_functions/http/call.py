@@ -8,14 +8,14 @@ from typing import TypeVar
 
 from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 
-from errata.access.callers import ADMIN, DEFAULT_SPACE, SPACE_PATTERN, Caller
 from errata.access.keys import KEY_PREFIX, find_key
 from errata.access.quotas import address_pseudonym, admit_address
 from errata.access.signing import sign, verify
 from errata.errors import BadRequest, Forbidden, Invalid, Unauthorized
 from errata.ports import Ports, Space
+from errata.records.base import new_token
+from errata.records.callers import ADMIN, DEFAULT_SPACE, SPACE_PATTERN, Caller
 from errata.settings import is_loopback
-from errata.storage.records import new_token
 from errata_functions.http.fields import Page, PageQuery
 from errata_functions.http.origins import allowed_origin
 from errata_functions.http.routes import Access

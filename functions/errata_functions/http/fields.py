@@ -7,8 +7,8 @@ from pydantic import AfterValidator, AliasChoices, AliasGenerator, BaseModel, Co
 from pydantic.alias_generators import to_camel
 
 from errata import limits
-from errata.access.callers import SPACE_PATTERN
-from errata.normalise import normalise
+from errata.language.normalise import normalise
+from errata.records.callers import SPACE_PATTERN
 
 T = TypeVar("T")
 ID_PATTERN = r"^[A-Za-z0-9._-]{1,200}$"

@@ -16,7 +16,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from pydantic import BaseModel
 
 from errata import VERSION
-from errata.access.callers import SPACE_PATTERN
+from errata.records.callers import SPACE_PATTERN
 from errata_functions.http.call import Call
 from errata_functions.http.fields import ID_PATTERN, Error, PageQuery
 from errata_functions.http.parsing import check_storable, json_body

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from errata import limits
-from errata.answering import asking
-from errata.answering.shapes import Answer, Ask
-from errata.conversation.messages import is_blank
+from errata.language.messages import is_blank
+from errata.records.answers import Answer, Ask
+from errata.workflows import ask as asking
 from errata_functions.http.call import Call
 from errata_functions.http.fields import AnswerText, Body, Id, Name, NotBlank, Question, Shared, Sources
 from errata_functions.http.routes import Routes
@@ -75,18 +75,20 @@ class OwnAnswerBody(ScopedBody):
 @routes.post("/chat", "anyone")
 def chat(call: Call, body: ChatBody) -> Answer:
     """Answer from a correction, else from the cache, else from the model."""
-    return asking.answer(call.space, replace(body.ask(call, body.turns()), instead_of=body.instead_of)).answer
+    return asking.answer(
+        call.space, call.ports, replace(body.ask(call, body.turns()), instead_of=body.instead_of)
+    ).answer
 
 
 @routes.post("/lookup", "anyone")
 def lookup(call: Call, body: LookupBody) -> Answer:
     """Answer from memory only, for apps that run their own model."""
     ask = replace(body.ask(call, body.turns()), counted=not body.preview)
-    return asking.answer(call.space, ask, call_model=False).answer
+    return asking.answer(call.space, call.ports, ask, call_model=False).answer
 
 
 @routes.post("/api/answers", "app")
 def record_answer(call: Call, body: OwnAnswerBody) -> Answer:
     """Record the app's own answer, for votes and corrections. It is cached only if it is `shared`."""
     ask = body.ask(call, [{"role": "user", "content": body.question}], shared_by_default=False)
-    return asking.record_own_answer(call.space, ask, body.answer, body.sources).answer
+    return asking.record_own_answer(call.space, call.ports, ask, body.answer, body.sources).answer

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from errata.cache import entries
-from errata.cache.records import KIND, CacheEntry
-from errata.stats.counting import uses
-from errata.votes import casting
-from errata.votes.records import Choice, Reason
+from errata import cache
+from errata.records.cache import KIND, CacheEntry
+from errata.records.votes import Choice, Reason
+from errata.storage.counts import uses
+from errata.workflows import vote
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Moment, Ok, Page, PageQuery, Reply
 from errata_functions.http.routes import Routes
@@ -51,28 +51,28 @@ class VoteView(Reply):
 @routes.get("/cache/entries", "admin")
 def list_cache_entries(call: Call, query: EntriesQuery) -> Page[EntryView]:
     """List cached answers, newest first."""
-    found = entries.search(call.space, call.resume(query), query.limit, flagged=query.flagged, text=query.q)
+    found = cache.list_entries(call.space, call.resume(query), query.limit, flagged=query.flagged, text=query.q)
     return call.page(_views(call, found.items), found.after)
 
 
 @routes.get("/cache/entries/{id}", "admin")
 def read_cache_entry(call: Call, id: str) -> EntryView:
     """Read one cached answer."""
-    return _views(call, [entries.get_entry(call.space, id)])[0]
+    return _views(call, [cache.get_entry(call.space, id)])[0]
 
 
 @routes.delete("/cache/entries/{id}", "admin")
 def delete_cache_entry(call: Call, id: str) -> Ok:
     """Delete a cached answer, and retire its text. Its history of votes stays."""
-    entries.delete(call.space, id)
+    cache.delete(call.space, id)
     return Ok()
 
 
 @routes.get("/cache/entries/{id}/feedback", "admin")
 def cache_entry_votes(call: Call, id: str, query: PageQuery) -> Page[VoteView]:
     """List every vote cast under this id, newest first, even once the entry is gone."""
-    found = casting.history(call.space, id, call.resume(query), query.limit)
-    return call.page([VoteView.model_validate(vote) for vote in found.items], found.after)
+    found = vote.history(call.space, id, call.resume(query), query.limit)
+    return call.page([VoteView.model_validate(each) for each in found.items], found.after)
 
 
 @routes.get("/api/corrections/{id}/feedback", "admin")

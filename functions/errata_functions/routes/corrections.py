@@ -6,18 +6,19 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from errata import limits
-from errata.access.callers import Caller
-from errata.answering.records import get_answer
-from errata.corrections import editing, moderation
+from errata.corrections import edits, review
 from errata.corrections.proposals import submit
-from errata.corrections.records import KIND, Content, Correction, Status, get_correction
-from errata.eligibility import has_personal_data
 from errata.errors import Invalid
-from errata.normalise import normalise
+from errata.language.normalise import normalise
+from errata.language.personal_data import has_personal_data
 from errata.ports import Space
-from errata.review import ReviewItem, ReviewKind
-from errata.stats.counting import count_feedback, uses
-from errata.storage.records import Reader
+from errata.records.callers import Caller
+from errata.records.corrections import KIND, Content, Correction, Status
+from errata.records.review import ReviewItem, ReviewKind
+from errata.storage.answers import get_answer
+from errata.storage.counts import count_feedback, uses
+from errata.storage.reader import Reader
+from errata.storage.wordings import get_correction
 from errata_functions.http.call import Call
 from errata_functions.http.fields import (
     AnswerText,
@@ -92,7 +93,7 @@ def _what_was_said(space: Space, caller: Caller, answer_id: str, fields: dict[st
     question = answer.standalone_question()
     # A variant is its correction's question. A match by meaning may be the very mistake, so that one is left alone.
     if answer.correction_id and answer.match_kind == "exact":
-        served = Reader(space.ports.store).get(Correction, Correction.key_of(space.name, answer.correction_id))
+        served = Reader(space.store).get(Correction, Correction.key_of(space.name, answer.correction_id))
         question = served.original_question if served else question
     return fields | said | {"original_question": question, "private_wordings": [question]}
 
@@ -146,7 +147,7 @@ class CorrectionView(VersionView):
 def correction_views(space: Space, corrections: Sequence[Correction]) -> list[CorrectionView]:
     used = uses(space, KIND, [correction.id for correction in corrections])
     item_keys = {c.id: [ReviewItem.key_of(space.name, id) for id in c.reviews] for c in corrections}
-    reader = Reader(space.ports.store)
+    reader = Reader(space.store)
     reader.load([key for keys in item_keys.values() for key in keys])
     views = []
     for correction in corrections:
@@ -203,9 +204,7 @@ class RevertBody(Body):
 @routes.get("/api/corrections", "admin")
 def list_corrections(call: Call, query: CorrectionsQuery) -> Page[CorrectionView]:
     """List corrections, most recently changed first."""
-    found = editing.search(
-        call.space, call.resume(query), query.limit, status=query.status, tag=query.tag, text=query.q
-    )
+    found = edits.search(call.space, call.resume(query), query.limit, status=query.status, tag=query.tag, text=query.q)
     return call.page(correction_views(call.space, found.items), found.after)
 
 
@@ -220,7 +219,7 @@ def edit_correction(call: Call, id: str, body: CorrectionPatch) -> CorrectionVie
     """Change a correction, as a new version."""
     return correction_view(
         call.space,
-        editing.edit(
+        edits.edit(
             call.space,
             id,
             given_fields(body),
@@ -234,30 +233,30 @@ def edit_correction(call: Call, id: str, body: CorrectionPatch) -> CorrectionVie
 @routes.delete("/api/corrections/{id}", "admin")
 def delete_correction(call: Call, id: str) -> Ok:
     """Delete a correction with its history."""
-    editing.delete(call.space, id)
+    edits.delete(call.space, id)
     return Ok()
 
 
 @routes.get("/api/corrections/{id}/history", "admin")
 def correction_history(call: Call, id: str, query: PageQuery) -> Page[VersionView]:
     """List a correction's versions, newest first."""
-    found = editing.history(call.space, id, call.resume(query), query.limit)
+    found = edits.history(call.space, id, call.resume(query), query.limit)
     return call.page([VersionView.model_validate(version) for version in found.items], found.after)
 
 
 @routes.post("/api/corrections/{id}/approve", "admin")
 def approve_correction(call: Call, id: str, body: DecisionBody) -> CorrectionView:
     """Approve what waits for review on a correction."""
-    return correction_view(call.space, moderation.decide(call.space, id, body.item_id, approve=True))
+    return correction_view(call.space, review.decide(call.space, id, body.item_id, approve=True))
 
 
 @routes.post("/api/corrections/{id}/reject", "admin")
 def reject_correction(call: Call, id: str, body: DecisionBody) -> CorrectionView:
     """Reject what waits for review on a correction."""
-    return correction_view(call.space, moderation.decide(call.space, id, body.item_id, approve=False))
+    return correction_view(call.space, review.decide(call.space, id, body.item_id, approve=False))
 
 
 @routes.post("/api/corrections/{id}/revert", "admin")
 def revert_correction(call: Call, id: str, body: RevertBody) -> CorrectionView:
     """Put an earlier version back in service."""
-    return correction_view(call.space, editing.revert(call.space, id, body.version))
+    return correction_view(call.space, edits.revert(call.space, id, body.version))

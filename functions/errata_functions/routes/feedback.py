@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from errata.answering.records import answer_of_entry, get_answer
 from errata.corrections.proposals import same_question
-from errata.memos.drafting import Refusal
-from errata.memos.records import Status
-from errata.votes.casting import Feedback, cast
-from errata.votes.records import Choice, Reason
+from errata.memos.holds import Refusal
+from errata.records.memos import Status
+from errata.records.votes import Choice, Reason
+from errata.storage.answers import answer_of_entry, get_answer
+from errata.workflows.vote import Feedback, cast
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Comment, Id, Name, Reply
 from errata_functions.http.routes import Routes

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from errata.memos import editing
-from errata.memos.records import KIND, Memo, Origin, Status, get_memo
-from errata.memos.rendering import shown
-from errata.memos.shapes import ShownMemo
+from errata.memos import edits
+from errata.memos.content import shown
+from errata.memos.edits import get_memo
 from errata.ports import Space
-from errata.stats.counting import uses
-from errata.storage.records import Reader
+from errata.records.memos import KIND, Memo, Origin, ShownMemo, Status
+from errata.storage.counts import uses
+from errata.storage.reader import Reader
 from errata_functions.http.call import Call
 from errata_functions.http.fields import AnswerText, Body, Moment, Ok, Page, PageQuery, Phrases, Question, Reply, Tags
 from errata_functions.http.routes import Routes
@@ -82,7 +82,7 @@ class MemoPatch(Body):
 def list_memos(call: Call, query: MemosQuery) -> Page[MemoView]:
     """List memos, newest first."""
     after = call.resume(query)
-    found = editing.search(call.space, after, query.limit, status=query.status, tag=query.tag, text=query.q)
+    found = edits.search(call.space, after, query.limit, status=query.status, tag=query.tag, text=query.q)
     return call.page(memo_views(call.space, found.items), found.after)
 
 
@@ -95,20 +95,20 @@ def read_memo(call: Call, id: str) -> MemoView:
 @routes.patch("/api/memos/{id}", "admin")
 def edit_memo(call: Call, id: str, body: MemoPatch) -> MemoView:
     """Change a memo. A new prompt or content makes it pending until it is indexed again."""
-    return memo_view(call.space, editing.edit(call.space, id, **dict(body)))
+    return memo_view(call.space, edits.edit(call.space, id, **dict(body)))
 
 
 @routes.delete("/api/memos/{id}", "admin")
 def delete_memo(call: Call, id: str) -> Ok:
     """Delete a memo, whoever's votes hold it."""
-    editing.delete(call.space, id)
+    edits.delete(call.space, id)
     return Ok()
 
 
 @routes.post("/api/memos/{id}/retry", "admin")
 def retry_memo(call: Call, id: str) -> MemoView:
     """Queue a memo again that failed, or whose search phrases did."""
-    return memo_view(call.space, editing.retry(call.space, id))
+    return memo_view(call.space, edits.retry(call.space, id))
 
 
 @routes.get("/api/memos/{id}/status", "anyone")

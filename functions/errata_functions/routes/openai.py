@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from errata import limits
-from errata.answering import asking
-from errata.answering.shapes import Ask
-from errata.conversation.messages import is_blank, may_identify_the_asker
+from errata.language.messages import is_blank, may_identify_the_asker
+from errata.records.answers import Ask
 from errata.settings import Settings
+from errata.workflows import ask as asking
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Name, Reply, Shared
 from errata_functions.http.responses import JSON, Response
@@ -84,7 +84,7 @@ def create_chat_completion(call: Call, body: CompletionBody) -> Response:
     come under `errata`.
     """
     ask = body.ask(call)
-    answered = asking.answer(call.space, ask)
+    answered = asking.answer(call.space, call.ports, ask)
     completion = completion_of(answered, ask.model or _configured_model(call.ports.settings), int(call.ports.now()))
     if not body.stream:
         return Response(200, JSON, json.dumps(completion))

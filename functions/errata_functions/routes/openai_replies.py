@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from errata.answering.shapes import Answered
 from errata.ports.models import ModelReply
+from errata.records.answers import Answered
 
 Json = dict[str, Any]
 _NO_TOKENS = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}

@@ -2,12 +2,12 @@
 
 from pydantic import Field
 
-from errata.answering.asking import reach_of
-from errata.answering.shapes import Ask
-from errata.memos import finding
-from errata.memos.rendering import example_of
-from errata.memos.shapes import RecalledMemo
+from errata.memos import search
+from errata.memos.content import example_of
+from errata.records.answers import Ask
+from errata.records.memos import RecalledMemo
 from errata.telemetry import degradable, reporting
+from errata.workflows.ask import reach_of
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Name, Page, Question
 from errata_functions.http.routes import Routes
@@ -38,7 +38,9 @@ def recall_memos(call: Call, body: RecallBody) -> Recalled:
     with reporting() as report:
         if call.ports.settings.memos_enabled:
             with degradable("search"):
-                found = finding.find(call.space, reach, body.query, body.top_k or call.ports.settings.memo_top_k)
-        finding.count_recalls(call.space, found)
+                found = search.find(
+                    call.space, call.ports, reach, body.query, body.top_k or call.ports.settings.memo_top_k
+                )
+        search.count_recalls(call.space, found)
     items = [Example(**dict(each.shown()), message=example_of(each.memo)) for each in found]
     return Recalled(items=items, degraded=report.degraded)

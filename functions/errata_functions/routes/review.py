@@ -2,12 +2,13 @@
 
 from pydantic import Field
 
-from errata import limits, review
-from errata.corrections import moderation
-from errata.corrections.records import Correction
-from errata.memos import editing as memos
-from errata.memos.records import Memo
-from errata.storage.records import Reader
+from errata import limits
+from errata.corrections.review import decide_item, get_item, list_items
+from errata.memos import edits as memos
+from errata.records.corrections import Correction
+from errata.records.memos import Memo
+from errata.records.review import ReviewKind
+from errata.storage.reader import Reader
 from errata.votes.complaints import most_down_voted
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Ok, Page, PageQuery, PublicQuestion, Query, Reply
@@ -19,7 +20,7 @@ routes = Routes()
 
 
 class ReviewQuery(PageQuery):
-    kind: review.ReviewKind | None = None
+    kind: ReviewKind | None = None
 
 
 class QueuedItem(ReviewItemView):
@@ -45,7 +46,7 @@ class DownVoted(Reply):
 @routes.get("/api/review", "admin")
 def list_review_queue(call: Call, query: ReviewQuery) -> Page[QueuedItem]:
     """List what waits for review, newest first."""
-    found = review.list_items(call.space, query.kind, call.resume(query), query.limit)
+    found = list_items(call.space, query.kind, call.resume(query), query.limit)
     keys = list(dict.fromkeys(Correction.key_of(call.space_name, item.target_id) for item in found.items))
     corrections = {c.id: c for c in correction_views(call.space, Reader(call.ports.store).get_all(Correction, keys))}
     keys = [Memo.key_of(call.space_name, item.target_id) for item in found.items if item.kind == "memo"]
@@ -81,9 +82,9 @@ def list_down_voted(call: Call, query: TopQuery) -> Page[DownVoted]:
 
 
 def _decide(call: Call, item_id: str, *, approve: bool, public_question: str | None = None) -> Ok:
-    item = review.get_item(Reader(call.ports.store), call.space, item_id)
+    item = get_item(Reader(call.ports.store), call.space, item_id)
     if item.kind == "memo":
         memos.decide(call.space, item.target_id, approve=approve)
     else:
-        moderation.decide_item(call.space, item.id, approve=approve, public_question=public_question)
+        decide_item(call.space, item.id, approve=approve, public_question=public_question)
     return Ok()

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from errata.corrections.records import Status
-from errata.storage.records import Model
+from errata.records.base import Model
+from errata.records.corrections import Status
 from errata.transfer.exporting import Selection, export_piece
 from errata.transfer.writing import Format
 from errata_functions.http.call import Call

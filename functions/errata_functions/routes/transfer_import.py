@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from errata.storage.records import Model
+from errata.records.base import Model
 from errata.transfer import uploads
 from errata.transfer.documents import read_objects
 from errata.transfer.importing import import_rows

@@ -2,13 +2,13 @@
 
 from pydantic import Field
 
-from errata import releasing, sources
-from errata.answering.explaining import Explanation, explain
-from errata.jobs.index_state import State, current_state
-from errata.jobs.rebuilding import start_rebuild
-from errata.stats.report import Usage, usage
+from errata.stats import Usage, usage
+from errata.storage.index_state import State, current_state
 from errata.storage.outbox import backlog
-from errata.votes.tuning import Advice, advise
+from errata.votes.thresholds import Advice, advise
+from errata.workflows import migration, sources
+from errata.workflows.explain import Explanation, explain
+from errata.workflows.rebuild import start_rebuild
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Name, Ok, Query, Question, Reply, Source
 from errata_functions.http.routes import Routes
@@ -61,7 +61,7 @@ class Invalidated(Reply):
 
 
 class ReleaseBody(Body):
-    kinds: list[releasing.Kind] = Field(["cache", "memos"], max_length=2)
+    kinds: list[migration.Kind] = Field(["cache", "memos"], max_length=2)
     dry_run: bool = False
     cursor: Cursor = None
 
@@ -88,7 +88,7 @@ def stats(call: Call, query: StatsQuery) -> StatsReply:
         ttl_days=int(ttl_days) if ttl_days.is_integer() else ttl_days,
         embedder=ports.embedder_id,
         index=current_state(ports),
-        index_backlog=backlog(ports),
+        index_backlog=backlog(ports.store),
     )
     return StatsReply(stats=report)
 
@@ -96,7 +96,7 @@ def stats(call: Call, query: StatsQuery) -> StatsReply:
 @routes.post("/api/explain", "admin")
 def explain_question(call: Call, body: ExplainBody) -> Explanation:
     """Say why a question would hit or miss, with no side effects."""
-    return explain(call.space, body.question, body.scope)
+    return explain(call.space, call.ports, body.question, body.scope)
 
 
 @routes.get("/api/tune", "admin")
@@ -118,8 +118,8 @@ def release(call: Call, body: ReleaseBody) -> Released:
     """Let all askers have the cached answers and memos that an earlier release stored. Repeat with `next_cursor`."""
     kinds = list(dict.fromkeys(body.kinds))
     purpose = f"release {call.space_name} {kinds} {body.dry_run}"
-    at = resumed(call, purpose, body.cursor, releasing.Place())
-    counts = releasing.release(call.space, kinds, at, dry_run=body.dry_run)
+    at = resumed(call, purpose, body.cursor, migration.Place())
+    counts = migration.release(call.space, kinds, at, dry_run=body.dry_run)
     cursor = cursor_for(call, purpose, at) if at.kind < len(kinds) else None
     return Released(cache=counts["cache"], memos=counts["memos"], next_cursor=cursor)
 

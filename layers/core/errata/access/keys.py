@@ -4,11 +4,11 @@ import hmac
 import secrets
 
 from errata.errors import NotFound
-from errata.normalise import digest
+from errata.language.normalise import digest
 from errata.ports import Ports
 from errata.ports.store import Delete, Key, Listing, Put
-from errata.storage.pages import Records, listed
-from errata.storage.records import Reader, Record, encode, in_time_order
+from errata.records.base import Record, in_time_order
+from errata.storage.reader import Reader, Records, encode, listed
 
 KEY_PREFIX = "ek_"
 _ID_CHARS = 24

@@ -3,8 +3,6 @@
 from typing import Literal, NamedTuple
 
 from errata import limits
-from errata.access.callers import ADMIN, Caller
-from errata.corrections.records import Content, Correction, get_correction, locate
 from errata.corrections.versions import (
     check_wordings_are_free,
     close_review,
@@ -14,11 +12,14 @@ from errata.corrections.versions import (
     with_public_question,
 )
 from errata.errors import Forbidden, NotFound
-from errata.normalise import normalise, same_answer
+from errata.language.normalise import normalise, same_answer
 from errata.ports import Space
-from errata.review import ReviewItem, ReviewKind
-from errata.stats.counting import count_feedback
+from errata.records.callers import ADMIN, Caller
+from errata.records.corrections import Content, Correction
+from errata.records.review import ReviewItem, ReviewKind
+from errata.storage.counts import count_feedback
 from errata.storage.transactions import Transaction, transact
+from errata.storage.wordings import get_correction, locate
 
 Lesson = Literal["variant", "counter_example"]
 

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 
 from errata import limits
-from errata.corrections.records import KIND, Content, Correction, Pointer, Status, Version, distinct_questions, locate
-from errata.currency import retire_text
 from errata.errors import Conflict, Invalid
-from errata.normalise import question_id, same_answer
-from errata.provenance import text_id
-from errata.review import ReviewItem
-from errata.stats import counting
+from errata.language.normalise import question_id, same_answer
+from errata.records.base import new_token
+from errata.records.corrections import KIND, Content, Correction, Pointer, Status, Version, distinct_questions
+from errata.records.provenance import text_id
+from errata.records.review import ReviewItem
+from errata.storage import counts
+from errata.storage.currency import retire_text
 from errata.storage.links import Link, source_topic
-from errata.storage.records import Reader, new_token
+from errata.storage.reader import Reader
 from errata.storage.transactions import Transaction
+from errata.storage.wordings import locate
 
 
 def tidied(content: Content) -> Content:
@@ -108,10 +110,10 @@ def save_version(
     if new_answer:
         saved.correction_count, saved.answered_by = saved.correction_count + 1, author
         start_afresh(tx, saved)
-        tx.count(counting.today(space, new_corrections=1), *counting.wrong_sources(space, content.wrong_answer_sources))
+        tx.count(counts.today(space, new_corrections=1), *counts.wrong_sources(space, content.wrong_answer_sources))
     if new_answer or renew:
         saved.expires_at = space.in_days(space.settings.correction_ttl_days)
-        tx.count(counting.keep_uses(space, KIND, saved.id, saved.expires_at))
+        tx.count(counts.keep_uses(space, KIND, saved.id, saved.expires_at))
     tx.put(Version.model_validate(saved.model_dump()))
     put_correction(tx, current, saved)
     return saved
@@ -151,7 +153,7 @@ def retire_copies(tx: Transaction, correction: Correction) -> None:
 
 def count_coverage(tx: Transaction, correction: Correction | None, amount: int) -> None:
     if correction and correction.status == "live":
-        tx.count(*counting.coverage(tx.space, correction.tags, correction.expires_at or 0, amount))
+        tx.count(*counts.coverage(tx.space, correction.tags, correction.expires_at or 0, amount))
 
 
 def start_afresh(tx: Transaction, correction: Correction) -> None:

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
+from errata.language.normalise import normalise
 from errata.matching.quantities import Quantity, quantities
 from errata.matching.tokens import code_in, tokens
-from errata.normalise import normalise
 
 Tokens = Sequence[str]
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from errata.language.normalise import normalise
 from errata.matching.conflicts import notation_conflict
-from errata.matching.decision import MAX_RELATED, Candidate, Judgement, Outcome
-from errata.normalise import normalise
+from errata.ports.matcher import MAX_RELATED, Candidate, Judgement, Outcome
 from errata.ports.models import Embedder
 
 DEFAULT_COSINE = 0.90

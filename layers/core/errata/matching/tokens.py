@@ -4,8 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from errata.normalise import normalise
-from errata.notation import AFTER_A_MENTION, BEFORE_A_MENTION, is_about_computing, is_code, lines_of
+from errata.language.normalise import normalise
+from errata.language.notation import AFTER_A_MENTION, BEFORE_A_MENTION, is_about_computing, is_code, lines_of
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Han: one token a character
 _LETTER = rf"[^\W\d_{_UNSPACED}]"

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from errata.language.normalise import same_answer
 from errata.matching import DEFAULT_THRESHOLD
 from errata.matching.alignment import respelled
-from errata.matching.decision import MAX_RELATED, Candidate, Judgement, Outcome
 from errata.matching.nearness import Near, as_indexed, by_nearness, cosine_between
 from errata.matching.tokens import illegible, nearly_identical, overlap
 from errata.matching.verifier import Fit, Verifier, objection
-from errata.normalise import same_answer
+from errata.ports.matcher import MAX_RELATED, Candidate, Judgement, Outcome
 
 ENTRIES_CHECKED = 3
 WORTH_CHECKING = 0.08  # the chance, from nearness alone

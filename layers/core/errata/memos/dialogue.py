@@ -4,16 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from errata.conversation.messages import text_of
+from errata.language.messages import text_of
+from errata.language.normalise import normalise
 from errata.memos import tags
-from errata.memos.finding import count_recalls, find
-from errata.memos.ranking import Scored
-from errata.memos.records import Reach
-from errata.memos.rendering import defused, example_of
-from errata.memos.replies import summed_usage, without_tags
-from errata.normalise import normalise
-from errata.ports import Space
+from errata.memos.content import defused, example_of
+from errata.memos.search import Scored, count_recalls, find
+from errata.memos.tags import summed_usage, without_tags
+from errata.ports import Search, Space
 from errata.ports.models import Message, ModelReply, ModelRequest
+from errata.records.memos import Reach
 from errata.telemetry import degradable, mark_degraded
 
 INSTRUCTION = (
@@ -32,8 +31,11 @@ _MEMOS_AN_ANSWER = 20
 class Dialogue:
     """Of one request."""
 
-    def __init__(self, space: Space, reach: Reach, call_model: Callable[[ModelRequest], ModelReply]) -> None:
+    def __init__(
+        self, space: Space, search: Search, reach: Reach, call_model: Callable[[ModelRequest], ModelReply]
+    ) -> None:
         self._space = space
+        self._search = search
         self._reach = reach
         self._call_model = call_model
         self._shown: dict[str, Scored] = {}
@@ -90,7 +92,7 @@ class Dialogue:
 
     def _find(self, query: str) -> list[Scored] | None:
         with degradable("recall"):
-            return find(self._space, self._reach, query, self._space.settings.memo_top_k)
+            return find(self._space, self._search, self._reach, query, self._space.settings.memo_top_k)
         return None
 
     def _new_examples(self, found: Sequence[Scored]) -> list[str]:

@@ -5,10 +5,13 @@ A tag within code belongs to that code, unless the code holds nothing else: some
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
+from errata.memos import tags
 from errata.memos.markdown import Code, code_in
+from errata.ports.models import ModelReply
 
 _TAG = re.compile(r"<\s{0,5}(/?)\s{0,5}recall(?:\s[^<>]{0,500})?/?>", re.IGNORECASE)
 # What is left of a tag when the token limit or a stop sequence falls inside it.
@@ -16,6 +19,8 @@ _STUMP = re.compile(r"</?rec(?:a(?:l(?:l(?: [^<>\n]{0,500})?)?)?)?\Z", re.IGNORE
 _ANY_TRACE = re.compile(r"<(?=[\s/]{0,11}rec)", re.IGNORECASE)
 _ROUNDS = 6
 Span = tuple[int, int]
+# Tool calls are not among them: their arguments are the app's data.
+_SPOKEN = ("content", "text", "refusal", "reasoning", "reasoning_content", "reasoning_details", "thinking", "summary")
 
 
 class Parsed(NamedTuple):
@@ -94,3 +99,34 @@ def _outermost(spans: Sequence[Span]) -> list[Span]:
         else:
             merged.append((start, end))
     return merged
+
+
+def without_tags(reply: ModelReply) -> ModelReply:
+    return replace(reply, text=tags.parse(reply.text).text, choices=[_choice(choice) for choice in reply.choices])
+
+
+def summed_usage(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
+    total = dict(first)
+    for name, value in second.items():
+        before = total.get(name)
+        if isinstance(before, dict) and isinstance(value, dict):
+            total[name] = summed_usage(before, value)
+        else:
+            total[name] = (
+                before + value if isinstance(before, int | float) and isinstance(value, int | float) else value
+            )
+    return total
+
+
+def _choice(choice: Mapping[str, Any]) -> Mapping[str, Any]:
+    message = _cleaned(choice["message"])
+    # The log-probabilities would spell the tag out, token by token.
+    return choice if message == choice["message"] else {**choice, "message": message, "logprobs": None}
+
+
+def _cleaned(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _cleaned(inner) if name in _SPOKEN else inner for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_cleaned(inner) for inner in value]
+    return tags.parse(value).text if isinstance(value, str) else value

@@ -1,21 +1,20 @@
-"""What the features need from the outside. Adapters raise `Unavailable` when their service fails."""
+"""What Errata needs from the outside. Adapters raise `Unavailable` when their service fails.
+
+A feature takes a `Space`, and a `Search` if it works by meaning. Only workflows and routes hold all the `Ports`.
+"""
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from errata.ports.counters import Counters
 from errata.ports.index import Index
+from errata.ports.matcher import Matcher
 from errata.ports.models import Embedder, GistEmbedder, Model, Retriever
-from errata.ports.queue import Queue
-from errata.ports.store import Store
+from errata.ports.store import Queue, Store
 from errata.recent import RecentCounts, RecentReads
 from errata.settings import Settings
-
-if TYPE_CHECKING:
-    from errata.matching.decision import Matcher
 
 Clock = Callable[[], float]
 T = TypeVar("T")
@@ -29,8 +28,8 @@ class Secrets(Protocol):
         """Signs cookies and cursors."""
 
 
-class Ports(Protocol):
-    """Each part is built when first used, so a hash hit loads no model and no search client."""
+class Storage(Protocol):
+    """What it takes to read and write records."""
 
     @property
     def settings(self) -> Settings: ...
@@ -39,19 +38,32 @@ class Ports(Protocol):
     @property
     def counters(self) -> Counters: ...
     @property
-    def index(self) -> Index: ...
-    @property
     def queue(self) -> Queue: ...
-    @property
-    def secrets(self) -> Secrets: ...
+
+    def now(self) -> float:
+        """Epoch seconds."""
+
+
+class Search(Protocol):
+    """What it takes to find something by meaning."""
+
     @property
     def embedder(self) -> Embedder: ...
     @property
     def gist_embedder(self) -> GistEmbedder: ...
     @property
-    def matcher(self) -> "Matcher": ...
+    def index(self) -> Index: ...
     @property
-    def cache_matcher(self) -> "Matcher": ...
+    def matcher(self) -> Matcher: ...
+    @property
+    def cache_matcher(self) -> Matcher: ...
+
+
+class Ports(Storage, Search, Protocol):
+    """Each part is built when first used, so a hash hit loads no model and no search client."""
+
+    @property
+    def secrets(self) -> Secrets: ...
     @property
     def model(self) -> Model: ...
     @property
@@ -70,29 +82,35 @@ class Ports(Protocol):
     @property
     def counts(self) -> RecentCounts: ...
 
-    def now(self) -> float:
-        """Epoch seconds."""
-
     def start(self, call: Callable[[], T]) -> Future[T]:
-        """Overlap a round trip with others. Wait for it before replying: Lambda freezes threads on return."""
-
-    def reading_ahead(self, read: Callable[[], T]) -> AbstractContextManager[Callable[[], T]]:
-        """For a read that the block may not need: over a network it starts now, and on a laptop when asked for."""
+        """Run it beside others. Wait for it before replying: Lambda freezes threads on return."""
 
 
 @dataclass(frozen=True)
 class Space:
-    """One tenant's view of the ports. Features take this as their first argument."""
+    """One tenant's records."""
 
     name: str
-    ports: Ports
+    _storage: Storage
 
     @property
     def settings(self) -> Settings:
-        return self.ports.settings
+        return self._storage.settings
+
+    @property
+    def store(self) -> Store:
+        return self._storage.store
+
+    @property
+    def counters(self) -> Counters:
+        return self._storage.counters
+
+    @property
+    def queue(self) -> Queue:
+        return self._storage.queue
 
     def now(self) -> float:
-        return self.ports.now()
+        return self._storage.now()
 
     def in_days(self, days: float) -> int:
         return int(self.now() + days * 86_400)

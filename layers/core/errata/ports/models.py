@@ -3,18 +3,14 @@
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
 
 from errata.errors import UpstreamError
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    Vector: TypeAlias = NDArray[np.float32]
-else:
-    Vector = Any  # a hash hit does not pay for importing numpy
-
+Vector: TypeAlias = NDArray[np.float32]
 Message: TypeAlias = Mapping[str, Any]  # in OpenAI's chat format
 Json: TypeAlias = dict[str, Any]
 Chunk: TypeAlias = Json  # of a streamed chat completion, in OpenAI's format; an empty one is a sign of life

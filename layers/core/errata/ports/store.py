@@ -93,3 +93,10 @@ class Store(Protocol):
 
     def purge_expired(self) -> None:
         """Free the room of expired items, where the service does not do so itself."""
+
+
+class Queue(Protocol):
+    """Wakes the indexer. Messages carry ids only, and may arrive twice, late or out of order."""
+
+    def send(self, bodies: Sequence[str]) -> None:
+        """Takes any number of messages. Raises Unavailable if any was not accepted."""

@@ -5,9 +5,10 @@ A link may outlive its reason, so whoever follows one checks the entry itself.
 
 from collections.abc import Iterator
 
-from errata.normalise import digest
+from errata.language.normalise import digest
 from errata.ports.store import Key, Store
-from errata.storage.records import Record, decode, walk_partition
+from errata.records.base import Record
+from errata.storage.reader import decode, walk_partition
 
 
 class Link(Record):

@@ -3,10 +3,9 @@
 import json
 from collections.abc import Sequence
 
-from errata.ports import Ports
 from errata.ports.index import EntryRef
-from errata.ports.store import Key
-from errata.storage.records import Record
+from errata.ports.store import Key, Queue, Store
+from errata.records.base import Record
 
 OUTBOX = "outbox"
 
@@ -32,9 +31,9 @@ class Job(Record):
         return self.key_of(self.ref)
 
 
-def wake_indexer(ports: Ports, refs: Sequence[EntryRef]) -> None:
-    ports.queue.send([json.dumps(ref._asdict()) for ref in refs])
+def wake_indexer(queue: Queue, refs: Sequence[EntryRef]) -> None:
+    queue.send([json.dumps(ref._asdict()) for ref in refs])
 
 
-def backlog(ports: Ports) -> int:
-    return ports.store.count(OUTBOX)
+def backlog(store: Store) -> int:
+    return store.count(OUTBOX)

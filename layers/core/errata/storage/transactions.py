@@ -12,8 +12,9 @@ from errata.ports import Space
 from errata.ports.counters import Counter
 from errata.ports.index import EntryRef
 from errata.ports.store import ABSENT, Check, Delete, Item, Key, Put, Stale, Write
+from errata.records.base import R, Record
 from errata.storage.outbox import Job, wake_indexer
-from errata.storage.records import R, Reader, Record, decode, encode
+from errata.storage.reader import Reader, decode, encode
 from errata.telemetry import degradable
 
 T = TypeVar("T")
@@ -24,7 +25,7 @@ _TURNS = [threading.RLock() for _ in range(64)]
 
 class Transaction(Reader):
     def __init__(self, space: Space) -> None:
-        super().__init__(space.ports.store)
+        super().__init__(space.store)
         self.space = space
         self._changes: dict[Key, Item | None] = {}
         self._jobs: dict[EntryRef, None] = {}
@@ -81,15 +82,14 @@ class Transaction(Reader):
         self._increments += other._increments
 
     def commit(self, *, durable: bool = True) -> None:
-        ports = self.space.ports
         if self._changes:
             self._store.commit(self._writes(), durable=durable)
         if self._jobs:
             with degradable("queue"):
-                wake_indexer(ports, list(self._jobs))
+                wake_indexer(self.space.queue, list(self._jobs))
         if self._increments:
             with degradable("statistics"):
-                ports.counters.add(self._increments)
+                self.space.counters.add(self._increments)
 
     def _writes(self) -> list[Write]:
         seen = {key: item.revision if item else ABSENT for key, item in self._items.items()}

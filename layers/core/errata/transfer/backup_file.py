@@ -16,7 +16,8 @@ from pydantic import Field, RootModel, StringConstraints
 from errata.errors import Invalid, TooLarge
 from errata.ports.counters import Counter, CounterKey
 from errata.ports.store import Item, Key, Listing
-from errata.storage.records import FORMAT, Model, Record, check_size, new_token
+from errata.records.base import FORMAT, Model, Record, new_token
+from errata.storage.reader import check_size
 from errata.transfer.precedence import record_of
 
 VERSION = 1

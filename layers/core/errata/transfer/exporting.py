@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from errata.corrections.records import KIND, Correction
 from errata.errors import Invalid
 from errata.ports import Space
-from errata.stats.counting import uses
-from errata.storage.records import decode
+from errata.records.corrections import KIND, Correction
+from errata.storage.counts import uses
+from errata.storage.reader import decode
 from errata.transfer.workbook_writing import write_workbook
 from errata.transfer.writing import COLUMNS, Exported, Format, write_text
 
@@ -71,7 +71,7 @@ def export_piece(space: Space, selection: Selection, after: str | None) -> Piece
 def _steps(space: Space, selection: Selection, after: str | None) -> Iterator[tuple[list[Exported], bytes, str | None]]:
     limit = _STEP_ROWS
     while True:
-        page = space.ports.store.listed(f"{space.name}#corrections", after=after, limit=limit)
+        page = space.store.listed(f"{space.name}#corrections", after=after, limit=limit)
         corrections = [one for item in page.items if selection.keeps(one := decode(Correction, item))]
         used = uses(space, KIND, [correction.id for correction in corrections])
         rows = [_exported(one, used[one.id].values["count"] if one.id in used else 0) for one in corrections]

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
-from errata.corrections.records import Status, distinct_questions
 from errata.errors import Invalid
+from errata.records.corrections import Status, distinct_questions
 from errata.transfer.cells import list_items
 from errata.transfer.columns import ANSWER, QUESTION
 from errata.transfer.rows import Entry, Offer, Place, Row, check_characters, check_limits, is_blank, shown

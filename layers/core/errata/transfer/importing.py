@@ -4,15 +4,16 @@ import time
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from errata.access.callers import ADMIN
 from errata.corrections.proposals import open_item, publish
-from errata.corrections.records import Correction, Pointer, locate
 from errata.corrections.versions import merged, save_version
 from errata.errors import Conflict, Forbidden, Invalid, TooLarge, Unavailable
-from errata.normalise import question_id, same_answer
+from errata.language.normalise import question_id, same_answer
 from errata.ports import Space
 from errata.ports.store import Item, Key, Stale
+from errata.records.callers import ADMIN
+from errata.records.corrections import Correction, Pointer
 from errata.storage.transactions import Transaction, transact
+from errata.storage.wordings import locate
 from errata.transfer.grouping import Draft
 from errata.transfer.rows import Entry, Offer, Outcome, Result, Row
 
@@ -72,7 +73,7 @@ def _fetch(space: Space, rows: Sequence[Row]) -> dict[Key, Item | None]:
     for entry in (row.entry for row in rows if isinstance(row, Offer)):
         ids = [question_id(wording) for wording in entry.wordings]
         keys += [Correction.key_of(space.name, ids[0]), *(Pointer.key_of(space.name, id) for id in ids)]
-    found = space.ports.store.get_many(keys)
+    found = space.store.get_many(keys)
     return {key: found.get(key) for key in keys}
 
 

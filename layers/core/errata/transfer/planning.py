@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from errata.corrections.records import distinct_questions
 from errata.errors import Invalid, TooLarge
-from errata.normalise import question_id, same_answer
-from errata.storage.records import check_size
+from errata.language.normalise import question_id, same_answer
+from errata.records.corrections import distinct_questions
+from errata.storage.reader import check_size
 from errata.transfer.rows import Entry, Offer, Result, Row, check_limits, shown
 
 BATCH_ROWS = 250

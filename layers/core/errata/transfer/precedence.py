@@ -10,18 +10,19 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from errata.access.keys import AppKey, Revocation
-from errata.answering.records import AnswerRecord
-from errata.cache.records import CacheEntry
-from errata.corrections.records import Correction, Pointer, Version
-from errata.memos.records import Memo
-from errata.normalise import question_id, same_answer
+from errata.language.normalise import question_id, same_answer
 from errata.ports.counters import Counter
 from errata.ports.store import Item, Key, Store
-from errata.provenance import Provenance, RetiredText, SourceChange
-from errata.review import ReviewItem
+from errata.records.answers import AnswerRecord
+from errata.records.base import Model, R, Record, in_time_order
+from errata.records.cache import CacheEntry
+from errata.records.corrections import Correction, Pointer, Version
+from errata.records.memos import Memo
+from errata.records.provenance import Provenance, RetiredText, SourceChange
+from errata.records.review import ReviewItem
+from errata.records.votes import Tally, VoteEvent, partition_of
 from errata.storage.links import Link
-from errata.storage.records import Model, R, Record, decode, encode, in_time_order
-from errata.votes.records import Tally, VoteEvent, partition_of
+from errata.storage.reader import decode, encode
 
 Reason = Literal["newer", "revoked", "voted_out", "removed", "reviewed"]
 # By the word in the partition's name, and the sort key up to its first "#".

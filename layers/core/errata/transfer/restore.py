@@ -6,23 +6,24 @@ from itertools import islice
 from typing import Literal
 
 from errata.access.keys import AppKey, Revocation
-from errata.corrections.records import Correction
 from errata.errors import Unavailable
-from errata.jobs.kinds import indexed_entry
-from errata.jobs.rebuilding import start_rebuild
-from errata.migration import migrate
 from errata.ports import Ports, Space
 from errata.ports.counters import Counter, CounterKey
 from errata.ports.store import ABSENT, MAX_WRITES, Delete, Item, Key, Put, Stale, Store, Write
-from errata.stats.counting import board, coverage, live_corrections_key
+from errata.records.base import FORMAT, Model, Record
+from errata.records.corrections import Correction
+from errata.storage.counts import board, coverage, live_corrections_key
 from errata.storage.outbox import Job, wake_indexer
-from errata.storage.records import FORMAT, Model, Record, encode
+from errata.storage.reader import encode
 from errata.telemetry import degradable
 from errata.transfer import precedence
 from errata.transfer.backup import RestoreState, is_data, is_statistic, restore_state
 from errata.transfer.backup_file import Position, damaged, read_entries
 from errata.transfer.grouping import summed
 from errata.transfer.precedence import Decision, Kept, Present, Reason
+from errata.workflows.index import indexed_entry
+from errata.workflows.migration import migrate
+from errata.workflows.rebuild import start_rebuild
 
 Phase = Literal["checking", "clearing", "writing", "migrating", "done"]
 _SECONDS = 15
@@ -165,7 +166,7 @@ def _clear_items(ports: Ports, restore: Restore) -> str | None:
             if not _committed(ports, [*(Delete(item.key, item.revision) for item in doomed), *jobs]):
                 continue
             with degradable("queue"):
-                wake_indexer(ports, refs)
+                wake_indexer(ports.queue, refs)
         restore.counts.removed += len(doomed)
         return page.after
     raise _busy()

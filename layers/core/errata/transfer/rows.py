@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from typing import Literal, get_args
 
 from errata import limits
-from errata.corrections.records import Content, Status
 from errata.errors import Invalid
-from errata.normalise import normalise
-from errata.storage.records import Model
+from errata.language.normalise import normalise
+from errata.records.base import Model
+from errata.records.corrections import Content, Status
 
 Outcome = Literal["created", "updated", "unchanged", "refused", "skipped"]
 LINE_END = re.compile(r"\r{0,2}\n|\r")

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from errata.errors import Invalid, NotFound
 from errata.ports import Space
 from errata.ports.store import Key, Put
-from errata.storage.records import Reader, Record, decode, encode, new_token, walk_partition
+from errata.records.base import Record, new_token
+from errata.storage.reader import Reader, decode, encode, walk_partition
 from errata.transfer.options import BY_UPLOAD, PIECE_BYTES
 from errata.transfer.planning import batches
 from errata.transfer.rows import Row
@@ -62,7 +63,7 @@ def save_piece(space: Space, upload_id: str | None, part: int, size: int, data: 
 
 def uploaded_file(space: Space, upload_id: str) -> bytes:
     partition = _key(space.name, upload_id, "chunk", 0).partition
-    chunks = [decode(Chunk, item) for item in walk_partition(space.ports.store, partition, "chunk#")]
+    chunks = [decode(Chunk, item) for item in walk_partition(space.store, partition, "chunk#")]
     if not chunks:
         raise _gone("upload_id")
     data = b"".join(base64.b64decode(chunk.data) for chunk in chunks)
@@ -84,7 +85,7 @@ def save_rows(space: Space, rows: Sequence[Row]) -> str:
 
 
 def saved_batch(space: Space, import_id: str, number: int) -> Batch:
-    if batch := Reader(space.ports.store).get(Batch, _key(space.name, import_id, "batch", number)):
+    if batch := Reader(space.store).get(Batch, _key(space.name, import_id, "batch", number)):
         return batch
     raise _gone("import_id")
 
@@ -93,7 +94,7 @@ def _hold(space: Space, records: Sequence[Record]) -> None:
     for record in records:
         record.expires_at = space.in_days(_KEPT_HOURS / 24)
     for start in range(0, len(records), _ITEMS_A_COMMIT):
-        space.ports.store.commit([Put(encode(one)) for one in records[start : start + _ITEMS_A_COMMIT]], durable=False)
+        space.store.commit([Put(encode(one)) for one in records[start : start + _ITEMS_A_COMMIT]], durable=False)
 
 
 def _key(space: str, token: str, kind: str, number: int) -> Key:

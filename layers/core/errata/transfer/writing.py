@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
-from errata.normalise import same_answer
+from errata.language.normalise import same_answer
 from errata.transfer.cells import guarded, list_cell
 
 Format = Literal["jsonl", "csv", "xlsx", "finetune", "pairs"]

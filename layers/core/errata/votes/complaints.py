@@ -1,14 +1,15 @@
 """The most down-voted answers that have no correction yet."""
 
-from errata.answering.records import AnswerRecord
-from errata.corrections import finding
-from errata.normalise import question_id
+from errata.language.normalise import question_id
 from errata.ports import Space
 from errata.ports.counters import Counter, CounterKey
 from errata.ports.store import Key
-from errata.stats import counting
-from errata.storage.records import Reader, Record
+from errata.records.answers import AnswerRecord
+from errata.records.base import Record
+from errata.storage import counts as counting
+from errata.storage.reader import Reader
 from errata.storage.transactions import Transaction
+from errata.storage.wordings import by_hash, hash_keys
 
 
 class Complaint(Record):
@@ -45,14 +46,14 @@ def record(tx: Transaction, answer: AnswerRecord, down_votes: int) -> None:
 def settle(space: Space, wordings: list[str]) -> None:
     board = counting.board(space, "complaints")
     keys = [CounterKey(board, question_id(wording)) for wording in wordings]
-    if found := space.ports.counters.get_many(keys):
-        space.ports.counters.drop(list(found))
+    if found := space.counters.get_many(keys):
+        space.counters.drop(list(found))
 
 
 def most_down_voted(space: Space, limit: int) -> list[tuple[Complaint, int]]:
-    top = space.ports.counters.top(counting.board(space, "complaints"), 2 * limit)
+    top = space.counters.top(counting.board(space, "complaints"), 2 * limit)
     counts = {counter.key.name: counter.values["count"] for counter in top if counter.values["count"] > 0}
-    reader = Reader(space.ports.store)
-    reader.load([key for id in counts for key in (Complaint.key_of(space.name, id), *finding.hash_keys(space, id))])
+    reader = Reader(space.store)
+    reader.load([key for id in counts for key in (Complaint.key_of(space.name, id), *hash_keys(space, id))])
     found = reader.get_all(Complaint, [Complaint.key_of(space.name, id) for id in counts])
-    return [(each, counts[each.id]) for each in found if not finding.by_hash(space, reader, each.id)][:limit]
+    return [(each, counts[each.id]) for each in found if not by_hash(space, reader, each.id)][:limit]

@@ -2,24 +2,22 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from errata.ports import Clock, Secrets
 from errata.ports.counters import Counters
 from errata.ports.index import Index
 from errata.ports.models import Embedder, GistEmbedder, Model, Retriever
-from errata.ports.queue import Queue
-from errata.ports.store import Store
+from errata.ports.store import Queue, Store
 from errata.recent import RecentCounts, RecentReads
 from errata.settings import Settings
 from errata.wiring import aws, models
 
 if TYPE_CHECKING:
     from errata.adapters.models.minilm import MiniLM
-    from errata.matching.decision import Matcher
+    from errata.ports.matcher import Matcher
     from errata.wiring.local import Laptop
 
 T = TypeVar("T")
@@ -64,17 +62,6 @@ class Wiring:
         except Exception as error:
             done.set_exception(error)
         return done
-
-    @contextmanager
-    def reading_ahead(self, read: Callable[[], T]) -> Iterator[Callable[[], T]]:
-        if not self._threads:
-            yield read
-            return
-        started = self._threads.submit(read)
-        try:
-            yield started.result
-        finally:
-            wait([started])  # Lambda freezes threads on return
 
     def close(self) -> None:
         if self._threads:

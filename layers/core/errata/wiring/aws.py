@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 from errata.ports import Clock, Secrets
 from errata.ports.counters import Counters
 from errata.ports.index import Index
-from errata.ports.queue import Queue
-from errata.ports.store import Store
+from errata.ports.store import Queue, Store
 from errata.settings import Settings
 
 if TYPE_CHECKING:

@@ -4,22 +4,22 @@ import json
 
 from filelock import FileLock, Timeout
 
-from errata.access.callers import DEFAULT_SPACE
 from errata.adapters.local.database import Database
 from errata.adapters.local.index import LocalIndex
 from errata.adapters.local.secrets import FileSecrets
 from errata.adapters.local.store import SCHEMA, SqliteCounters, SqliteQueue, SqliteStore
 from errata.errors import StartupError
-from errata.jobs.rebuilding import REBUILD
-from errata.normalise import digest
+from errata.language.normalise import digest
 from errata.ports import Clock
 from errata.ports.index import EntryRef
 from errata.ports.store import Put
+from errata.records.callers import DEFAULT_SPACE
 from errata.settings import Settings
 from errata.storage.outbox import Job
-from errata.storage.records import encode
+from errata.storage.reader import encode
 from errata.telemetry import degradable
 from errata.wiring.folders import data_dir
+from errata.workflows.rebuild import REBUILD
 
 
 class Laptop:

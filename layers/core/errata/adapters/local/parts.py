@@ -12,7 +12,7 @@ import numpy as np
 from errata.adapters.local.database import Database
 from errata.adapters.local.graph import Graph
 from errata.adapters.local.store import UNEXPIRED
-from errata.normalise import digest
+from errata.language.normalise import digest
 from errata.ports import Clock
 from errata.ports.index import EntryRef, Hit, IndexEntry, Shelf
 from errata.ports.models import Vector

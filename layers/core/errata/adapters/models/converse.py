@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from errata.adapters.models import remote
-from errata.conversation.messages import INSTRUCTION_ROLES, text_of, turns
 from errata.errors import UpstreamError
+from errata.language.messages import INSTRUCTION_ROLES, text_of, turns
 from errata.ports.models import Chunk, Json, Message, ModelReply, ModelRequest
 
 Block = Json

@@ -12,7 +12,7 @@ from errata.adapters.models.documents import MARKDOWN, Found, list_documents, re
 from errata.adapters.models.passage_keywords import PassageKeywords
 from errata.adapters.models.passage_vectors import PassageVectors
 from errata.errors import StartupError, Unavailable
-from errata.normalise import digest
+from errata.language.normalise import digest
 from errata.ports.models import Embedder, Passage, Vector
 
 TOP_PASSAGES = 4

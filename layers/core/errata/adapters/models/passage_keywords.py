@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from errata.conversation.words import FUNCTION_WORDS, words
+from errata.language.words import FUNCTION_WORDS, words
 from errata.ports.models import Vector
 
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")

@@ -12,7 +12,7 @@ import numpy as np
 from tqdm import tqdm
 
 from errata.errors import Unavailable
-from errata.normalise import digest
+from errata.language.normalise import digest
 from errata.ports.models import Embedder, Vector
 
 _BATCH = 32  # what an interrupted start loses

@@ -1,1 +1,0 @@
-"""The way of a question: correction, else cache, else model."""

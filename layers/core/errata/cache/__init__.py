@@ -1,1 +1,0 @@
-"""The model's answers, kept and steered by votes."""

@@ -1,1 +1,0 @@
-"""Reading a conversation, and writing the prompt that continues it."""

@@ -1,0 +1,123 @@
+"""What the admin does to a correction directly."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from errata.corrections.versions import close_review, count_coverage, retire_copies, save_version, with_public_question
+from errata.errors import Conflict, Invalid, NotFound
+from errata.language.normalise import question_id
+from errata.ports import Space
+from errata.records.callers import ADMIN
+from errata.records.corrections import KIND, Content, Correction, Status, Version, distinct_questions
+from errata.storage.counts import uses_key
+from errata.storage.reader import Reader, Records, listed
+from errata.storage.transactions import Transaction, transact
+from errata.storage.wordings import get_correction
+from errata.telemetry import degradable
+
+
+def edit(
+    space: Space,
+    correction_id: str,
+    changes: Mapping[str, Any],
+    *,
+    version: int | None = None,
+    renew: bool = False,
+    public_question: str | None = None,
+) -> Correction:
+    """Replace the given fields. With `version`, only if nobody has changed the correction since."""
+
+    def work(tx: Transaction) -> Correction:
+        current = get_correction(tx, space.name, correction_id)
+        if version is not None and version != current.version:
+            raise Conflict(f"version: the correction is now at version {current.version}, not {version}.")
+        content = with_public_question(Content.model_validate({**dict(current.content()), **changes}), public_question)
+        if question_id(content.original_question) != question_id(current.original_question):
+            raise Invalid("original_question: it gives the id, so only its spelling can change; add a variant instead.")
+        # An admin who writes a new answer has reviewed it.
+        status: Status = "live" if content.correct_answer != current.correct_answer else current.status
+        if status == "pending":
+            raise Conflict("This correction is only proposed: approve it, or give it another correct_answer.")
+        examples = changes.get("counter_examples")
+        return save_version(tx, current, content, ADMIN.id, status=status, counter_examples=examples, renew=renew)
+
+    return transact(space, work)
+
+
+def revert(space: Space, correction_id: str, version: int | None) -> Correction:
+    """Put an old version (by default the previous one) back in service, as a new version."""
+
+    def work(tx: Transaction) -> Correction:
+        current = get_correction(tx, space.name, correction_id)
+        wanted = current.version - 1 if version is None else version
+        old = tx.get(Version, Version.key_of(space.name, correction_id, wanted))
+        if not old or wanted > current.version:
+            raise NotFound(f"version: the correction has no {'earlier version' if version is None else version}.")
+        # Going back to an old answer publishes no wording, and hides none.
+        old.private_wordings = current.private_wordings + distinct_questions(
+            old.private_wordings, without=current.wordings
+        )
+        return save_version(tx, current, old, ADMIN.id, counter_examples=old.counter_examples)
+
+    return transact(space, work)
+
+
+def delete(space: Space, correction_id: str) -> None:
+    """The indexer then removes its vectors and its history."""
+
+    def work(tx: Transaction) -> None:
+        current = get_correction(tx, space.name, correction_id)
+        for item_id in list(current.reviews):
+            close_review(tx, current, item_id)
+        if current.status == "live":
+            retire_copies(tx, current)
+        tx.delete(current.key())
+        tx.schedule(KIND, correction_id)
+        count_coverage(tx, current, -1)
+
+    transact(space, work)
+    with degradable("statistics"):
+        space.counters.drop([uses_key(space, KIND, correction_id)])
+
+
+def history(space: Space, correction_id: str, after: str | None, limit: int) -> Records[Version]:
+    """Newest first."""
+    current = get_correction(Reader(space.store), space.name, correction_id)
+    # Versions past the current one are left over from a deleted correction of the same question.
+    after = after or Version.key_of(space.name, correction_id, current.version + 1).sort
+    page = space.store.query(current.key().partition, prefix="version#", after=after, limit=limit, reverse=True)
+    return Records.of(Version, page)
+
+
+def search(
+    space: Space,
+    after: str | None,
+    limit: int,
+    *,
+    status: str | None = None,
+    tag: str | None = None,
+    text: str | None = None,
+) -> Records[Correction]:
+    """Most recently changed first. "pending" includes live corrections with a proposal that waits."""
+    tests: list[Callable[[Correction], bool]] = []
+    if status:
+        tests.append(lambda correction: _has_status(correction, status))
+    if tag:
+        tests.append(lambda correction: tag in correction.tags)
+    if text:
+        words = text.casefold().split()
+        tests.append(lambda correction: _mentions(correction, words))
+    keep = (lambda correction: all(test(correction) for test in tests)) if tests else None
+    return listed(space.store, Correction, f"{space.name}#corrections", after, limit, keep)
+
+
+def _has_status(correction: Correction, status: str) -> bool:
+    waiting = set(correction.reviews.values())
+    if status == "pending":
+        return bool(waiting - {"disputed", "stale"})
+    return correction.status == status or status in waiting
+
+
+def _mentions(correction: Correction, words: list[str]) -> bool:
+    text = "\n".join([*correction.wordings, correction.correct_answer, *correction.tags]).casefold()
+    return all(word in text for word in words)

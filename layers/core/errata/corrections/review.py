@@ -1,0 +1,138 @@
+"""The review queue: doubts about a correction, and a reviewer's decisions on what waits."""
+
+from errata.corrections.proposals import learn, open_item, open_items, publish, show_proposal
+from errata.corrections.versions import close_review, put_correction, start_afresh
+from errata.errors import Conflict, NotFound
+from errata.ports import Space
+from errata.records.callers import ADMIN
+from errata.records.corrections import Correction, Status
+from errata.records.review import ReviewItem, ReviewKind
+from errata.storage.reader import Reader, Records, listed
+from errata.storage.transactions import Transaction, transact
+from errata.storage.wordings import get_correction
+
+
+def record_score(
+    tx: Transaction, correction: Correction, score: int, voter: str, vote: int, comment: str | None
+) -> Correction:
+    """A down-vote asks for review. Only under open moderation do enough of them withdraw the correction."""
+    correction.feedback_score = score
+    if vote < 0 or "disputed" in correction.reviews.values():
+        item = open_item(tx, correction, "disputed")
+        if vote < 0:
+            item.support(voter)
+            item.text = comment or item.text
+        else:
+            item.supporters = [person for person in item.supporters if person != voter]
+        if item.supporters or correction.status == "flagged":
+            tx.put(item)
+        else:
+            close_review(tx, correction, item.id)
+    settings = tx.space.settings
+    if correction.status == "live" and settings.moderation == "open" and score <= settings.flag_threshold:
+        return _set_status(tx, correction, "flagged")
+    tx.put(correction)
+    return correction
+
+
+def mark_stale(tx: Transaction, correction: Correction, source: str) -> None:
+    item = open_item(tx, correction, "stale")
+    item.text = source
+    tx.put(item)
+    tx.put(correction)
+
+
+def decide(space: Space, correction_id: str, item_id: str | None, *, approve: bool) -> Correction:
+    """Without an item: the oldest proposed answer, else the oldest other item, else the correction itself."""
+
+    def work(tx: Transaction) -> Correction:
+        current = get_correction(tx, space.name, correction_id)
+        keys = [ReviewItem.key_of(space.name, id) for id in ([item_id] if item_id else current.reviews)]
+        items = [item for item in tx.unwatched().get_all(ReviewItem, keys) if item.target_id == current.id]
+        if item := min(items, key=lambda item: item.kind != "correction", default=None):
+            return _settle(tx, current, item, approve)
+        if item_id:
+            raise NotFound(f"Nothing with the id {item_id} waits for review on this correction.")
+        return _decide_on_itself(tx, current, approve)
+
+    return transact(space, work)
+
+
+def decide_item(space: Space, item_id: str, *, approve: bool, public_question: str | None = None) -> None:
+    """Also for an item that has outlived its correction: a proposed answer can still go live."""
+
+    def work(tx: Transaction) -> None:
+        item = get_item(tx, space, item_id)
+        current = tx.get(Correction, Correction.key_of(space.name, item.target_id))
+        if current and (item.id in current.reviews or item.kind not in ("disputed", "stale")):
+            _settle(tx, current, item, approve, public_question)
+            return
+        tx.delete(item.key())
+        if approve and not item.content:
+            raise NotFound("The correction that this item is about has expired; reject the item to clear it.")
+        if approve and item.content:
+            publish(tx, current, item.content, item.supporters[0], public_question)
+
+    transact(space, work)
+
+
+def _settle(
+    tx: Transaction, current: Correction, item: ReviewItem, approve: bool, public_question: str | None = None
+) -> Correction:
+    close_review(tx, current, item.id)
+    tx.put(current)
+    return _approve(tx, current, item, public_question) if approve else _reject(tx, current, item)
+
+
+def _approve(tx: Transaction, current: Correction, item: ReviewItem, public_question: str | None) -> Correction:
+    author = next(iter(item.supporters), ADMIN.id)
+    if item.content:
+        return publish(tx, current, item.content, author, public_question)
+    if item.kind == "variant" or item.kind == "counter_example":
+        return learn(tx, current, item.kind, item.text or "", author, public_question)
+    if item.kind == "disputed":
+        return _reinstate(tx, current)
+    return current
+
+
+def _reject(tx: Transaction, current: Correction, item: ReviewItem) -> Correction:
+    if item.kind in ("disputed", "stale"):
+        return _set_status(tx, current, "rejected")
+    if not current.version:
+        others = open_items(tx, current, "correction")
+        current = show_proposal(current, others[0]) if others else current.model_copy(update={"status": "rejected"})
+        tx.put(current)
+    return current
+
+
+def _decide_on_itself(tx: Transaction, current: Correction, approve: bool) -> Correction:
+    if not approve:
+        # Repeating the rejection of an edit must not withdraw the live version.
+        if current.status == "live":
+            raise Conflict("Nothing waits for review on this correction. To take it out of service, delete it.")
+        return current
+    if not current.version:
+        return publish(tx, current, current.content(), current.corrected_by)
+    return current if current.status == "live" else _reinstate(tx, current)
+
+
+def _reinstate(tx: Transaction, current: Correction) -> Correction:
+    start_afresh(tx, current)
+    return _set_status(tx, current, "live")
+
+
+def _set_status(tx: Transaction, current: Correction, status: Status) -> Correction:
+    changed = current.model_copy(update={"status": status})
+    put_correction(tx, current, changed)
+    return changed
+
+
+def get_item(reader: Reader, space: Space, item_id: str) -> ReviewItem:
+    if item := reader.get(ReviewItem, ReviewItem.key_of(space.name, item_id)):
+        return item
+    raise NotFound(f"Nothing with the id {item_id} waits for review.")
+
+
+def list_items(space: Space, kind: ReviewKind | None, after: str | None, limit: int) -> Records[ReviewItem]:
+    keep = (lambda item: item.kind == kind) if kind else None
+    return listed(space.store, ReviewItem, f"{space.name}#review", after, limit, keep)

@@ -1,0 +1,1 @@
+"""Pure functions of text: normalising, and finding the question in a message."""

@@ -1,0 +1,1 @@
+"""Plain types: what is stored, and what is asked and answered."""

@@ -1,0 +1,121 @@
+"""What is stored for a correction."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from errata.language.normalise import normalise, question_id
+from errata.ports.store import Key, Listing
+from errata.records.base import Model, Record, in_time_order
+
+KIND = "correction"
+Status = Literal["live", "pending", "rejected", "flagged"]
+
+
+class Content(Model):
+    """The part that people write."""
+
+    original_question: str
+    correct_answer: str
+    question_variants: list[str] = []
+    wrong_answer: str | None = None
+    wrong_answer_sources: list[str] = []
+    correct_answer_source: str | None = None
+    tags: list[str] = []
+    private_wordings: list[str] = []  # those taken from an asker's message: they match, and are shown to no asker
+
+    @property
+    def wordings(self) -> list[str]:
+        return [self.original_question, *self.question_variants]
+
+    @property
+    def cited_sources(self) -> list[str]:
+        return [source for source in [self.correct_answer_source, *self.wrong_answer_sources] if source]
+
+    def wording_with_id(self, wording_id: str) -> str | None:
+        return next((wording for wording in self.wordings if question_id(wording) == wording_id), None)
+
+    def is_public(self, wording: str) -> bool:
+        return not self.private_wordings or normalise(wording) not in map(normalise, self.private_wordings)
+
+    def public_wording(self, preferred: str | None = None) -> str | None:
+        return next(filter(self.is_public, [preferred, *self.wordings] if preferred else self.wordings), None)
+
+    def content(self) -> "Content":
+        return Content(**{name: getattr(self, name) for name in Content.model_fields})
+
+
+def with_unknown_origin(content: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 did not record where a wording came from."""
+    return content | {"private_wordings": [content["original_question"], *content["question_variants"]]}
+
+
+class _StoredContent(Record, Content):
+    @classmethod
+    def upgraded(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        return with_unknown_origin(fields)
+
+
+class Correction(_StoredContent):
+    id: str
+    status: Status
+    version: int = 0  # 0 until it first goes live
+    corrected_by: str
+    corrected_at: float
+    answered_by: str = ""  # who wrote the answer; a later version may only have added a wording
+    correction_count: int = 0
+    counter_examples: list[str] = []
+    ballot: str = ""  # votes belong to one answer: a new one starts a new ballot
+    feedback_score: int = 0
+    reviews: dict[str, str] = {}  # the kinds of its items in the review queue, by id, oldest first
+
+    @staticmethod
+    def key_of(space: str, correction_id: str) -> Key:
+        return Key(f"{space}#correction#{correction_id}")
+
+    def key(self) -> Key:
+        return self.key_of(self.space, self.id)
+
+    def listing(self) -> Listing:
+        return Listing(f"{self.space}#corrections", in_time_order(self.corrected_at, self.id))
+
+    @property
+    def holds_its_wordings(self) -> bool:
+        return self.status in ("live", "flagged")
+
+
+class Version(_StoredContent):
+    id: str
+    version: int
+    corrected_by: str
+    corrected_at: float
+    counter_examples: list[str] = []
+
+    @staticmethod
+    def key_of(space: str, correction_id: str, version: int) -> Key:
+        return Key(Correction.key_of(space, correction_id).partition, f"version#{version:09d}")
+
+    def key(self) -> Key:
+        return self.key_of(self.space, self.id, self.version)
+
+
+class Pointer(Record):
+    """Leads from a wording's hash to its correction. It counts only while the correction still has that wording."""
+
+    wording_id: str
+    correction_id: str
+
+    @staticmethod
+    def key_of(space: str, wording_id: str) -> Key:
+        return Key(f"{space}#wording#{wording_id}")
+
+    def key(self) -> Key:
+        return self.key_of(self.space, self.wording_id)
+
+
+def distinct_questions(questions: Iterable[str], *, without: Iterable[str] = ()) -> list[str]:
+    """The first spelling of each."""
+    excluded = {normalise(question) for question in without}
+    kept: dict[str, str] = {}
+    for question in questions:
+        kept.setdefault(normalise(question), question)
+    return [question for normal, question in kept.items() if normal not in excluded]

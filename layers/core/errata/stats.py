@@ -1,0 +1,93 @@
+"""The admin's overview, from counters alone."""
+
+from collections import Counter as Sums
+from datetime import UTC, datetime
+
+from errata.ports import Space
+from errata.records.base import Model
+from errata.records.corrections import Correction
+from errata.storage import counts as counting
+from errata.storage.reader import Reader
+
+_TOP = 10
+_TAGS = 50
+
+
+class Counts(Model):
+    questions: int = 0
+    correction: int = 0
+    cache: int = 0
+    model: int = 0
+    none: int = 0
+    degraded: int = 0
+    new_corrections: int = 0
+    up_votes: int = 0
+    down_votes: int = 0
+    users: int = 0
+    feedback_users: int = 0
+
+
+class Day(Counts):
+    date: str
+
+
+class Ranked(Model):
+    name: str
+    count: int
+    id: str | None = None
+
+
+class Usage(Model):
+    corrections: int
+    totals: Counts
+    hit_rate: float
+    model_calls_saved: int
+    feedback_share: float
+    days: list[Day]
+    most_reused: list[Ranked]
+    tags: list[Ranked]
+    wrong_sources: list[Ranked]
+
+
+def usage(space: Space, days: int) -> Usage:
+    counters = space.counters
+    last = int(space.now() // counting.DAY)
+    keys = {
+        day: [counting.day_key(space, day, shard) for shard in range(counting.SHARDS)]
+        for day in range(last - days + 1, last + 1)
+    }
+    live_key = counting.live_corrections_key(space)
+    found = counters.get_many([live_key, *(key for shards in keys.values() for key in shards)])
+    by_day = {
+        day: sum((Sums(found[key].values) for key in shards if key in found), Sums[str]())
+        for day, shards in keys.items()
+    }
+    totals = Counts(**sum(by_day.values(), Sums[str]()))
+    saved = totals.correction + totals.cache
+    tags = [
+        Ranked(name=tag.key.name, count=counting.unexpired(space, tag))
+        for tag in counters.top(counting.board(space, "tags"), _TAGS)
+    ]
+    sources = counters.top(counting.board(space, "wrong-sources"), _TOP)
+    return Usage(
+        corrections=counting.unexpired(space, found.get(live_key)),
+        totals=totals,
+        hit_rate=saved / (totals.questions or 1),
+        model_calls_saved=saved,
+        feedback_share=totals.feedback_users / (totals.users or 1),
+        days=[Day(date=_date(day), **sums) for day, sums in by_day.items()],
+        most_reused=_most_reused(space),
+        tags=sorted((tag for tag in tags if tag.count), key=lambda tag: -tag.count),
+        wrong_sources=[Ranked(name=c.key.name, count=c.values["count"]) for c in sources if c.values["count"] > 0],
+    )
+
+
+def _most_reused(space: Space) -> list[Ranked]:
+    top = space.counters.top(counting.board(space, "uses-correction"), 2 * _TOP)
+    counts = {counter.key.name: counter.values["count"] for counter in top}
+    corrections = Reader(space.store).get_all(Correction, [Correction.key_of(space.name, id) for id in counts])
+    return [Ranked(id=c.id, name=c.original_question, count=counts[c.id]) for c in corrections[:_TOP]]
+
+
+def _date(day: int) -> str:
+    return datetime.fromtimestamp(day * counting.DAY, UTC).date().isoformat()

@@ -1,1 +1,0 @@
-"""Counters of use, and the report made from them."""

@@ -1,0 +1,84 @@
+"""The increments that statistics are made of."""
+
+import random
+from collections.abc import Iterable
+
+from errata.language.normalise import digest
+from errata.ports import Space
+from errata.ports.counters import Counter, CounterKey
+from errata.telemetry import degradable
+
+DAY = 86_400
+KEPT_DAYS = 400
+# Every question adds to its day, and one DynamoDB item takes 1,000 writes a second.
+SHARDS = 4
+
+
+def day_key(space: Space, day: int, shard: int) -> CounterKey:
+    return CounterKey(f"{space.name}#days", f"{day}#{shard}")
+
+
+def today(space: Space, **amounts: int) -> Counter:
+    day = int(space.now() // DAY)
+    return Counter(day_key(space, day, random.randrange(SHARDS)), amounts, expires_at=(day + KEPT_DAYS) * DAY)
+
+
+def board(space: Space, name: str) -> str:
+    return f"{space.name}#{name}"
+
+
+def uses_key(space: Space, kind: str, entry_id: str) -> CounterKey:
+    return CounterKey(board(space, f"uses-{kind}"), entry_id)
+
+
+def one_use(space: Space, kind: str, entry_id: str, expires_at: int | None, *, ranked: bool = False) -> Counter:
+    return Counter(uses_key(space, kind, entry_id), {"count": 1}, int(space.now()), expires_at, ranked)
+
+
+def keep_uses(space: Space, kind: str, entry_id: str, expires_at: int) -> Counter:
+    return Counter(uses_key(space, kind, entry_id), {"count": 0}, expires_at=expires_at)
+
+
+def uses(space: Space, kind: str, entry_ids: Iterable[str]) -> dict[str, Counter]:
+    found = space.counters.get_many([uses_key(space, kind, entry_id) for entry_id in entry_ids])
+    return {key.name: counter for key, counter in found.items()}
+
+
+def wrong_sources(space: Space, sources: Iterable[str], amount: int = 1) -> list[Counter]:
+    expires_at = space.in_days(KEPT_DAYS)
+    keys = [CounterKey(board(space, "wrong-sources"), source) for source in dict.fromkeys(sources)]
+    return [Counter(key, {"count": amount}, expires_at=expires_at, ranked=True) for key in keys]
+
+
+def coverage(space: Space, tags: Iterable[str], expires_at: int, amount: int) -> list[Counter]:
+    """Live corrections, in all and by tag. Nothing runs when one expires, so they are counted by day of expiry."""
+    values = {"count": amount, f"until{expires_at // DAY}": amount}
+    by_tag = [Counter(CounterKey(board(space, "tags"), tag), values, ranked=True) for tag in tags]
+    return [Counter(live_corrections_key(space), values), *by_tag]
+
+
+def live_corrections_key(space: Space) -> CounterKey:
+    return CounterKey(board(space, "totals"), "corrections")
+
+
+def unexpired(space: Space, counter: Counter | None) -> int:
+    first_day = int(space.now() // DAY)
+    days = counter.values.items() if counter else ()
+    return max(0, sum(n for name, n in days if name.startswith("until") and int(name[5:]) >= first_day))
+
+
+def notice_person(space: Space, person: str, role: str) -> dict[str, int]:
+    """Mark a person as seen today. Returns what that adds to the day's counts."""
+    day = int(space.now() // DAY)
+    key = CounterKey(board(space, "seen"), f"{day}#{digest(person)[:32]}")
+    with degradable("statistics"):
+        seen = space.counters.add([Counter(key, {role: 1}, expires_at=(day + 2) * DAY)])[0].values
+        return {"users": int(sum(seen.values()) == 1), "feedback_users": int(role == "feedback" and seen[role] == 1)}
+    return {}
+
+
+def count_feedback(space: Space, person: str) -> None:
+    amounts = notice_person(space, person, "feedback")
+    if any(amounts.values()):
+        with degradable("statistics"):
+            space.counters.add([today(space, **amounts)])

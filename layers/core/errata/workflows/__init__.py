@@ -1,0 +1,1 @@
+"""What spans features: asking, voting, indexing and migrating."""

@@ -1,0 +1,81 @@
+"""Why a question would hit or miss. Nothing is written or counted."""
+
+from typing import Literal
+
+from errata.language.normalise import normalise
+from errata.ports import Ports, Space
+from errata.ports.matcher import Judgement, Outcome
+from errata.records.answers import Ask
+from errata.records.base import Model
+from errata.telemetry import reporting
+from errata.workflows.ask import scope_of
+from errata.workflows.lookup import Found, look_up
+
+Kind = Literal["correction", "cache"]
+
+
+class JudgedCandidate(Model):
+    kind: Kind
+    id: str
+    question: str
+    answer: str
+    cosine: float
+    confidence: float
+    decision: Outcome
+    reason: str
+
+
+class Explanation(Model):
+    question: str
+    normalized_question: str
+    decision: Outcome
+    reason: str
+    matcher: str
+    threshold: float
+    candidates: list[JudgedCandidate]
+    degraded: list[str]
+
+
+def explain(space: Space, ports: Ports, question: str, scope: str | None = None) -> Explanation:
+    ask = Ask([{"role": "user", "content": question}], asker="", scope=scope)
+    with reporting() as report:
+        found = look_up(space, ports, question, scope_of(space, ask) if space.settings.cache_enabled else None)
+    candidates = _exact(found)
+    candidates += [_judged("correction", c.correct_answer, judgement) for c, judgement in found.judged_corrections]
+    candidates += [_judged("cache", entry.answer, judgement) for entry, judgement in found.judged_entries]
+    candidates.sort(key=lambda candidate: candidate.decision != "serve")
+    return Explanation(
+        question=question,
+        normalized_question=normalise(question),
+        decision="serve" if found.match else "related" if found.related else "miss",
+        reason=candidates[0].reason if candidates else "nothing stored is near this question",
+        matcher=space.settings.matcher,
+        threshold=ports.match_threshold,
+        candidates=candidates,
+        degraded=report.degraded,
+    )
+
+
+def _exact(found: Found) -> list[JudgedCandidate]:
+    if not found.match or found.match.kind != "exact":
+        return []
+    wording, reason = found.match.question or "", "the same question once normalised"
+    if correction := found.correction:
+        return [
+            _judged("correction", correction.correct_answer, Judgement(correction.id, wording, 1, 1, "serve", reason))
+        ]
+    entry = found.entry
+    return [_judged("cache", entry.answer, Judgement(entry.id, wording, 1, 1, "serve", reason))] if entry else []
+
+
+def _judged(kind: Kind, answer: str, judgement: Judgement) -> JudgedCandidate:
+    return JudgedCandidate(
+        kind=kind,
+        id=judgement.id,
+        question=judgement.wording,
+        answer=answer,
+        cosine=round(judgement.cosine, 4),
+        confidence=round(judgement.confidence, 4),
+        decision=judgement.outcome,
+        reason=judgement.reason,
+    )
