@@ -10,6 +10,7 @@ from errata_functions.routes import (
     asking,
     corrections,
     feedback,
+    files,
     keys,
     memos,
     openai,
@@ -18,8 +19,6 @@ from errata_functions.routes import (
     review,
     service,
     transfer_backup,
-    transfer_export,
-    transfer_import,
     upkeep,
 )
 from errata_functions.routes import cache as cached_answers
@@ -47,8 +46,7 @@ FUNCTIONS = {
         keys.routes,
         memos.routes,
         transfer_backup.routes,
-        transfer_export.routes,
-        transfer_import.routes,
+        files.routes,
         upkeep.routes,
     ),
 }

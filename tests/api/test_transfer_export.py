@@ -5,7 +5,7 @@ import json
 import pytest
 from openpyxl import load_workbook
 
-from errata.transfer import exporting
+from errata.transfer import exports
 from tests.support.app import local_only
 from tests.support.transfer import contents, download, import_file, outcomes, pieces
 
@@ -115,8 +115,8 @@ def test_training_data_for_the_largest_correction_fits_a_reply(app):
 
 @FORMATS
 def test_a_large_export_comes_in_pieces_that_miss_nothing(app, monkeypatch, format):
-    monkeypatch.setattr(exporting, "_PIECE_BYTES", 1)
-    monkeypatch.setattr(exporting, "_STEP_BYTES", 2_000)
+    monkeypatch.setattr(exports, "_PIECE_BYTES", 1)
+    monkeypatch.setattr(exports, "_STEP_BYTES", 2_000)
     app.admin.post("/api/import", {"rows": [{"q": f"Plan {n}?", "a": "Blue. " * 20 * n + "."} for n in range(12)]})
     parts = pieces(app.admin, "/api/export", format=format)
     assert len(parts) > 2

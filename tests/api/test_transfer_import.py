@@ -1,12 +1,13 @@
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from errata.errors import Unavailable
-from errata.transfer import planning
+from errata.transfer import plan
 from errata.transfer.backup import is_data
-from errata_functions.routes import transfer_import
+from errata_functions.routes import files
 from tests.support.app import local_only
 from tests.support.transfer import contents, encoded, import_file, outcomes, upload, workbook
 
@@ -49,7 +50,7 @@ def test_a_new_answer_is_a_new_version_that_keeps_the_variants_and_can_be_revert
 
 
 def test_a_dry_run_foretells_every_row_across_batches_and_changes_nothing(app, monkeypatch):
-    monkeypatch.setattr(planning, "BATCH_ROWS", 2)
+    monkeypatch.setattr(plan, "BATCH_ROWS", 2)
     app.admin.correct("Who owns this?", "We do.", question_variants=["Taken"])
     file = (
         "question,answer,variants,tags\n"
@@ -115,7 +116,8 @@ def test_a_change_made_during_the_import_is_not_lost(app, monkeypatch):
 
     def commit_after_another_writer(writes, **options):
         monkeypatch.setattr(app.ports.store, "commit", commit)
-        app.admin.correct("A?", "Theirs.", tags=["theirs"], question_variants=["B?"])
+        with ThreadPoolExecutor() as other:
+            other.submit(app.admin.correct, "A?", "Theirs.", tags=["theirs"], question_variants=["B?"]).result()
         commit(writes, **options)
 
     monkeypatch.setattr(app.ports.store, "commit", commit_after_another_writer)
@@ -147,7 +149,7 @@ def test_when_the_store_fails_midway_the_rows_so_far_are_reported_and_a_second_r
 
 @local_only
 def test_a_run_that_is_out_of_time_goes_on_in_the_next_call(app, monkeypatch):
-    monkeypatch.setattr(transfer_import, "_SECONDS", 0)
+    monkeypatch.setattr(files, "_SECONDS", 0)
     results = import_file(app.admin, numbered(300))
     assert [(row["line"], row["outcome"]) for row in results] == [(line, "created") for line in range(2, 302)]
 

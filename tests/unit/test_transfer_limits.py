@@ -13,10 +13,9 @@ from tests.support.transfer import repacked, workbook
 # Prints, for each file, how it ended. The cap is on top of what the interpreter has taken by then.
 CAPPED = """
 import pathlib, resource, sys
-import openpyxl
 from errata.errors import ErrataError
 from errata.transfer.options import BY_COMMAND, Options
-from errata.transfer.reading import read_file
+from errata.transfer.files import read_file
 from dataclasses import replace
 
 taken = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from errata.errors import ErrataError
+from errata.transfer.exports import write_text, write_workbook
+from errata.transfer.files import read_file
 from errata.transfer.options import BY_COMMAND, Options
-from errata.transfer.reading import read_file
-from errata.transfer.rows import Offer, is_blank
-from errata.transfer.workbook_writing import write_workbook
-from errata.transfer.writing import write_text
+from errata.transfer.rows import Offer
+from errata.transfer.texts import is_blank
 from tests.support.transfer import CONTENT, repacked, workbook
 
 CLEAN = 'Question,Answer\nOù est le café?,"À côté, ça coûte 5 €."\nSteps?,"First ""this""\nthen that"\n'
@@ -94,11 +94,14 @@ def test_a_legacy_code_page_is_recognised_and_named(encoding, text):
     assert reading.encoding in reading.notes[0]
 
 
-def test_an_unclear_or_broken_encoding_is_not_guessed():
+def test_a_guessed_encoding_is_shown_and_a_broken_one_refused():
     unclear = "question,answer\nKje?,Tukaj čakam.\n".encode("cp1250")
-    assert all(part in refusal(unclear) for part in ("èakam", "čakam", "--encoding"))
+    reading = read(unclear)
+    assert all(part in reading.notes[0] for part in (reading.rows[0].entry.correct_answer, "line 2", "--encoding"))
     assert told(unclear, encoding="windows-1250") == [("Kje?", "Tukaj čakam.")]
-    assert "Line 5 is not valid utf-8" in refusal(CLEAN.encode() + b"Caf\xe9?,Yes.\n")
+    assert told("question,answer\nCost?,It costs £5.\n".encode("cp1252")) == [("Cost?", "It costs £5.")]
+    assert "mixes UTF-8 with another encoding" in refusal(CLEAN.encode() + b"Caf\xe9?,Yes.\n")
+    assert "Line 5 is not valid utf-8" in refusal(CLEAN.encode() + b"Caf\xc3")
     assert "is unknown" in refusal(unclear, encoding="base64")
 
 

@@ -2,8 +2,7 @@
 
 import click
 
+from errata_cli.commands.files import export, import_file
 from errata_cli.commands.transfer_backup import backup, restore
-from errata_cli.commands.transfer_export import export
-from errata_cli.commands.transfer_import import import_file
 
 COMMANDS: list[click.Command] = [import_file, export, backup, restore]

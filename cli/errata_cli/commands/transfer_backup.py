@@ -10,8 +10,7 @@ from tqdm import tqdm
 
 from errata.client import ApiError
 from errata.transfer.options import PIECE_BYTES
-from errata_cli.commands.transfer_export import download
-from errata_cli.commands.transfer_files import STANDARD_STREAM, plain_errors, written_whole
+from errata_cli.commands.files import STANDARD_STREAM, download, plain_errors, written_whole
 from errata_cli.commands.upkeep import wait_for_index
 from errata_cli.session import Session, with_session
 

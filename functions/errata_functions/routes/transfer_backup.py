@@ -10,7 +10,7 @@ from errata.transfer.restore import Counts, Phase, Restore, advance
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Moment, Query, Reply
 from errata_functions.http.routes import Routes
-from errata_functions.routes.transfer_pieces import (
+from errata_functions.routes.pieces import (
     Cursor,
     PieceIn,
     PieceOut,

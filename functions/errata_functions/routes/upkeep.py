@@ -12,7 +12,7 @@ from errata.workflows.rebuild import start_rebuild
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Name, Ok, Query, Question, Reply, Source
 from errata_functions.http.routes import Routes
-from errata_functions.routes.transfer_pieces import Cursor, cursor_for, resumed
+from errata_functions.routes.pieces import Cursor, cursor_for, resumed
 
 routes = Routes()
 _INVALIDATION_SECONDS = 20

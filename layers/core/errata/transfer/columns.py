@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from errata.transfer.options import Options, unknown_columns
-from errata.transfer.rows import shown
+from errata.transfer.texts import shown
 
 QUESTION, ANSWER = "original_question", "correct_answer"
 HOW_TO_NAME = "Name them with --question-column and --answer-column, or give --no-header if there is no header row."

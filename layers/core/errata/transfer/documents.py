@@ -7,10 +7,10 @@ from typing import Any
 
 from errata.errors import Invalid, TooLarge
 from errata.transfer.columns import HOW_TO_NAME, Columns, folded, match_columns
-from errata.transfer.fields import row_of
 from errata.transfer.options import ROW_CHARS, Allowance, Options, unknown_columns, unreadable
-from errata.transfer.rows import Place, Row, line_ends, shown
+from errata.transfer.rows import Place, Row, row_of
 from errata.transfer.tables import column_notes
+from errata.transfer.texts import line_ends, shown
 
 # A number stays as it was typed: 1.50 is not 1.5.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)

@@ -6,7 +6,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 
 _TOKEN = re.compile(
-    r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|([0#?][0#?,]*(?:\.[0#?]+)?)|(.)', re.DOTALL
+    r'"([^"]*)"|\\(.)|\[\$([^][-]*+)[^][]*+\]|\[[^][]*+\]|[_*].|([0#?][0#?,]*(?:\.[0#?]+)?)|(.)', re.DOTALL
 )
 _FRACTION = re.compile(r"\?/(\?+|\d+)")
 _ANY_FLOAT = Context(prec=400, rounding=ROUND_HALF_UP)

@@ -19,7 +19,7 @@ from errata.telemetry import degradable
 from errata.transfer import precedence
 from errata.transfer.backup import RestoreState, is_data, is_statistic, restore_state
 from errata.transfer.backup_file import Position, damaged, read_entries
-from errata.transfer.grouping import summed
+from errata.transfer.drafts import summed
 from errata.transfer.precedence import Decision, Kept, Present, Reason
 from errata.workflows.index import indexed_entry
 from errata.workflows.migration import migrate

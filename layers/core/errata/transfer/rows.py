@@ -1,20 +1,17 @@
 """One row of an import: what it says, and what became of it."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable
-from typing import Literal, get_args
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, get_args
 
 from errata import limits
 from errata.errors import Invalid
-from errata.language.normalise import normalise
 from errata.records.base import Model
-from errata.records.corrections import Content, Status
+from errata.records.corrections import Content, Status, distinct_questions
+from errata.transfer.columns import ANSWER, QUESTION
+from errata.transfer.texts import check_characters, is_blank, list_items, shown
 
 Outcome = Literal["created", "updated", "unchanged", "refused", "skipped"]
-LINE_END = re.compile(r"\r{0,2}\n|\r")
-_SHOWN_CHARS = 200
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # For each field: the most texts, and the most characters in one.
 _LIMITS = {
     "original_question": (1, limits.QUESTION_CHARS),
@@ -26,6 +23,8 @@ _LIMITS = {
     "tags": (limits.TAGS, limits.TAG_CHARS),
     "counter_examples": (limits.COUNTER_EXAMPLES, limits.QUESTION_CHARS),
 }
+Values = Mapping[str, Sequence[Any]]  # by field, one value for each of its columns
+_QNABOT_OTHER_TYPES = ("quiz", "text", "slottype")
 
 
 class Entry(Content):
@@ -68,20 +67,6 @@ def count_outcomes(results: Iterable[Result]) -> dict[str, int]:
     return dict.fromkeys(get_args(Outcome), 0) | Counter(result.outcome for result in results)
 
 
-def shown(text: str, most: int = _SHOWN_CHARS) -> str:
-    return _UNSTORABLE.sub("\ufffd", text[:most])
-
-
-def line_ends(text: str, start: int, end: int) -> int:
-    """How many there are of LINE_END."""
-    feeds, returns, pairs, triples = (text.count(ending, start, end) for ending in ("\n", "\r", "\r\n", "\r\r\n"))
-    return feeds + returns - pairs - triples
-
-
-def is_blank(text: str) -> bool:
-    return not text.strip() or (not text.isascii() and not normalise(text))
-
-
 def check_limits(entry: Entry) -> None:
     for name, (most, longest) in _LIMITS.items():
         value = getattr(entry, name)
@@ -92,6 +77,79 @@ def check_limits(entry: Entry) -> None:
             raise Invalid(f"{name}: has {length:,} characters, and the limit is {longest:,}.")
 
 
-def check_characters(name: str, text: str) -> None:
-    if found := _UNSTORABLE.search(text):
-        raise Invalid(f"{name}: must not contain {'a NUL character' if found[0] == chr(0) else 'a lone surrogate'}.")
+def row_of(place: Place, values: Values) -> Row:
+    questions: list[str] = []
+    try:
+        kind = _first(values, "type").strip().lower()
+        answered = bool(_first(values, "markdown") or _first(values, ANSWER))
+        if kind in _QNABOT_OTHER_TYPES and ("qid" in values or not answered):
+            reason = f'A QnABot item of type "{kind}" is not a question with an answer.'
+            return place.ended("skipped", reason, _first(values, "qid") or None)
+        questions = [text.strip() for name in (QUESTION, "numbered") for text in _texts(values, name)]
+        return Offer(line=place.line, sheet=place.sheet, entry=_entry(values, questions))
+    except Invalid as error:
+        return place.ended("refused", error.message, next(iter(questions), None))
+
+
+def _entry(values: Values, questions: list[str]) -> Entry:
+    if not questions:
+        raise Invalid("The question is missing.")
+    # QnABot's Markdown is the same answer with its links and lists, and Errata shows Markdown.
+    if not (answer := _only(values, "markdown") or _only(values, ANSWER)):
+        raise Invalid("The answer is missing.")
+    status = (_only(values, "status") or "live").strip().lower()
+    if status not in get_args(Status):
+        raise Invalid(
+            f'status: "{shown(status, 40)}" is not one of {", ".join(get_args(Status))}; '
+            "rename the column if it means something else."
+        )
+    variants = [*questions[1:], *_items(values, "question_variants")]
+    examples = _items(values, "counter_examples")
+    entry = Entry.model_validate(
+        {
+            QUESTION: questions[0],
+            ANSWER: answer,
+            "question_variants": variants and distinct_questions(variants, without=questions[:1]),
+            "wrong_answer": _only(values, "wrong_answer"),
+            "wrong_answer_sources": _items(values, "wrong_answer_sources"),
+            "correct_answer_source": _only(values, "correct_answer_source"),
+            "tags": list(dict.fromkeys(_items(values, "tags"))),
+            "counter_examples": examples and distinct_questions(examples),
+            "status": status,
+        }
+    )
+    check_limits(entry)
+    return entry
+
+
+def _first(values: Values, name: str) -> str:
+    return next((value for value in values.get(name, ()) if isinstance(value, str)), "")
+
+
+def _only(values: Values, name: str) -> str | None:
+    texts = _texts(values, name)
+    if len(texts) > 1:
+        raise Invalid(f"{name}: must be one text, not a list.")
+    return next(iter(texts), None)
+
+
+def _items(values: Values, name: str) -> list[str]:
+    lists = [list_items(name, value) if isinstance(value, str) else value for value in values.get(name, ())]
+    return [text.strip() for text in _texts({name: lists}, name)]
+
+
+def _texts(values: Values, name: str) -> list[str]:
+    texts = []
+    for value in values.get(name, ()):
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, Invalid):
+                raise item
+            if isinstance(item, list | dict):
+                raise Invalid(
+                    f"{name}: must be text, not {'a list of lists' if isinstance(item, list) else 'an object'}."
+                )
+            text = "" if item is None else str(item).lower() if isinstance(item, bool) else str(item)
+            check_characters(name, text)
+            if not is_blank(text):
+                texts.append(text)
+    return texts

@@ -10,7 +10,7 @@ from errata.ports.store import Key, Put
 from errata.records.base import Record, new_token
 from errata.storage.reader import Reader, decode, encode, walk_partition
 from errata.transfer.options import BY_UPLOAD, PIECE_BYTES
-from errata.transfer.planning import batches
+from errata.transfer.plan import batches
 from errata.transfer.rows import Row
 
 PARTITION_PREFIX = "upload:"  # no space has a colon in its name

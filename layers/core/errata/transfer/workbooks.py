@@ -10,11 +10,14 @@ from itertools import repeat
 from typing import Any
 from xml.parsers import expat
 
+from openpyxl import load_workbook
+
 from errata.errors import ErrataError, Invalid, TooLarge
 from errata.transfer.number_formats import as_text
 from errata.transfer.options import Allowance, Options, unreadable
-from errata.transfer.rows import Row, shown
+from errata.transfer.rows import Row
 from errata.transfer.tables import HEADER_SEARCH_ROWS, Line, find_table, no_header
+from errata.transfer.texts import shown
 
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
@@ -50,8 +53,6 @@ def read_workbook(data: bytes, options: Options, allowance: Allowance, notes: li
 
 class _Book:
     def __init__(self, data: bytes, allowance: Allowance) -> None:
-        from openpyxl import load_workbook
-
         self._allowance, self._began, self._size = allowance, time.monotonic(), 0
         self.dates = False
         with _translated():

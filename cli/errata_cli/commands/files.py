@@ -1,20 +1,30 @@
-"""`errata import`."""
+"""`errata import` and `errata export`, and the handling of files that backups share."""
 
+import base64
+import json
+import os
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, get_args
 
 import click
 from tqdm import tqdm
 
 from errata.client import ApiError
+from errata.errors import ErrataError
+from errata.records.corrections import Status
+from errata.transfer.exports import Format, write_workbook
+from errata.transfer.files import Reading, read_file
 from errata.transfer.options import BY_COMMAND, MEGABYTE, Options
-from errata.transfer.planning import batches
-from errata.transfer.reading import Reading, read_file
-from errata.transfer.rows import Offer, Result, Row, count_outcomes, shown
-from errata_cli.commands.transfer_files import STANDARD_STREAM, plain_errors
+from errata.transfer.plan import batches
+from errata.transfer.rows import Offer, Result, Row, count_outcomes
+from errata.transfer.texts import shown
 from errata_cli.session import Session, with_session
+
+STANDARD_STREAM = Path("-")
 
 
 @click.command("import")
@@ -108,3 +118,93 @@ def _unfinished(row: Row) -> dict[str, Any]:
 def _line(result: Result) -> str:
     question = f' "{" ".join(result.question.split())[:60]}"' if result.question else ""
     return f"{result.where}{question}: {result.outcome}. {result.reason or ''}".rstrip()
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@click.option("--output", "-o", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path), help="Same as FILE.")
+@click.option("--format", type=click.Choice(get_args(Format)), help="[default: as FILE ends, or jsonl]")
+@click.option("--status", type=click.Choice(get_args(Status)), help="Only corrections with this status.")
+@click.option("--tag", help="Only corrections with this tag.")
+@with_session
+def export(session: Session, file: Path | None, output: Path | None, format: str | None, **filters: str | None) -> None:
+    """Write a space's corrections to FILE, or to standard output.
+
+    jsonl, csv and xlsx import back unchanged. finetune (chats) and pairs (chosen and rejected answers) are training
+    data, of live corrections only.
+    """
+    if file and output:
+        raise click.UsageError("Give either FILE or --output.")
+    path = file or output or STANDARD_STREAM
+    format = format or {".csv": "csv", ".xlsx": "xlsx"}.get(path.suffix.lower(), "jsonl")
+    if path == STANDARD_STREAM and format == "xlsx" and sys.stdout.isatty():
+        raise click.UsageError("A workbook is not for a terminal; give a FILE.")
+    if path == STANDARD_STREAM and session.as_json and format in ("csv", "xlsx"):
+        raise click.UsageError(f"--json and the {format} cannot both go to standard output; give a FILE.")
+
+    # One workbook of any size is made here; the server's would have to fit a reply.
+    pieces = download(session, "/api/export", format="jsonl" if format == "xlsx" else format, **filters)
+    rows, held = 0, []
+    with written_whole(path) as target, tqdm(desc="Exporting", unit=" rows", disable=None) as bar:
+        for data, reply in pieces:
+            if format == "xlsx":
+                held += [json.loads(line) for line in data.splitlines()]
+            else:
+                target.write(data)
+            rows += reply["rows"]
+            bar.update(reply["rows"])
+        if format == "xlsx":
+            target.write(write_workbook(held))
+    if path != STANDARD_STREAM:
+        name = click.format_filename(path)
+        session.show({"ok": True, "file": name, "format": format, "rows": rows}, f"Rows written to {name}: {rows}.")
+
+
+def download(session: Session, route: str, **query: Any) -> Iterator[tuple[bytes, dict[str, Any]]]:
+    """Each piece of a file, with the reply that brought it."""
+    cursor = None
+    while True:
+        reply = session.api.get(route, cursor=cursor, **query)
+        yield base64.b64decode(reply["data"]), reply
+        if not (cursor := reply["next_cursor"]):
+            return
+
+
+@contextmanager
+def plain_errors(path: Path) -> Iterator[None]:
+    """A fault in the user's file is reported as the server would report it, in JSON too."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise ApiError(400, "file_error", f"{click.format_filename(path)}: {error.strerror or error}.") from error
+    except ErrataError as error:
+        raise ApiError(error.status, error.code, error.message) from error
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[IO[bytes]]:
+    """The file appears complete or not at all, and only its owner can read it."""
+    with plain_errors(path):
+        if path == STANDARD_STREAM:
+            yield sys.stdout.buffer
+        elif path.exists() and not path.is_file():
+            with path.open("wb") as device:
+                yield device
+        else:
+            with _replacing(path.resolve()) as file:
+                yield file
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".errata-", suffix=".partial")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)

@@ -1,9 +1,15 @@
-"""How texts and lists are held in a table's cells. Each way of writing has its exact inverse here."""
+"""A file's texts, and how they and lists are held in cells. Each way of writing has its exact inverse here."""
 
 import json
 import re
 from collections.abc import Sequence
 
+from errata.errors import Invalid
+from errata.language.normalise import normalise
+
+LINE_END = re.compile(r"\r{0,2}\n|\r")
+_SHOWN_CHARS = 200
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 # What a spreadsheet would run as a formula, or turn into a number, a date, a truth value or an error.
 _NOT_TEXT = re.compile(
@@ -16,6 +22,25 @@ _NOT_TEXT = re.compile(
 )
 _LINE_BREAK = re.compile(r"[\r\n]")
 _TAG_BREAK = re.compile(r"[\r\n,;|]")
+
+
+def shown(text: str, most: int = _SHOWN_CHARS) -> str:
+    return _UNSTORABLE.sub("\ufffd", text[:most])
+
+
+def line_ends(text: str, start: int, end: int) -> int:
+    """How many there are of LINE_END."""
+    feeds, returns, pairs, triples = (text.count(ending, start, end) for ending in ("\n", "\r", "\r\n", "\r\r\n"))
+    return feeds + returns - pairs - triples
+
+
+def is_blank(text: str) -> bool:
+    return not text.strip() or (not text.isascii() and not normalise(text))
+
+
+def check_characters(name: str, text: str) -> None:
+    if found := _UNSTORABLE.search(text):
+        raise Invalid(f"{name}: must not contain {'a NUL character' if found[0] == chr(0) else 'a lone surrogate'}.")
 
 
 def guarded(text: str) -> str:

@@ -1,24 +1,30 @@
-"""Importing corrections: as rows, or as a file that is uploaded, read and then run."""
+"""Importing and exporting corrections. A file is uploaded, read and then run."""
 
 from typing import Any
 
 from pydantic import Field
 
 from errata.records.base import Model
+from errata.records.corrections import Status
 from errata.transfer import uploads
 from errata.transfer.documents import read_objects
-from errata.transfer.importing import import_rows
+from errata.transfer.exports import Format, Selection, export_piece
+from errata.transfer.files import read_file
+from errata.transfer.imports import import_rows
 from errata.transfer.options import BY_UPLOAD, PIECE_BYTES, Options
-from errata.transfer.planning import BATCH_ROWS, reconciled
-from errata.transfer.reading import read_file
+from errata.transfer.plan import BATCH_ROWS, reconciled
 from errata.transfer.rows import Result, count_outcomes
 from errata_functions.http.call import Call
-from errata_functions.http.fields import Body, Id, Reply
+from errata_functions.http.fields import Body, Id, Query, Reply, Tag
 from errata_functions.http.routes import Routes
-from errata_functions.routes.transfer_pieces import Cursor, PieceIn, cursor_for, from_base64, resumed
+from errata_functions.routes.pieces import Cursor, PieceIn, PieceOut, cursor_for, from_base64, resumed, to_base64
 
 routes = Routes()
 _SECONDS = 15
+_MEDIA_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
 
 
 class ImportBody(Body):
@@ -124,3 +130,44 @@ def run_import(call: Call, body: RunBody) -> ImportStep:
         at = _NextRow(batch=at.batch + 1)
     cursor = None if batch.last and at.batch > batch.number else cursor_for(call, purpose, at)
     return ImportStep(dry_run=body.dry_run, rows=results, counts=count_outcomes(results), next_cursor=cursor)
+
+
+class ExportQuery(Query):
+    format: Format = "jsonl"
+    status: Status | None = None
+    tag: Tag | None = None
+    cursor: Cursor = None
+
+
+class ExportPiece(Reply):
+    data: PieceOut
+    rows: int
+    file_name: str
+    media_type: str
+    whole_file: bool = Field(description="True if each piece is a file of its own; otherwise join the pieces.")
+    next_cursor: str | None
+
+
+class _NextPiece(Model):
+    number: int = 1
+    after: str | None = None
+
+
+@routes.get("/api/export", "admin")
+def export(call: Call, query: ExportQuery) -> ExportPiece:
+    """Get the next piece of a file of this space's corrections."""
+    selection = Selection(query.format, query.status, query.tag)
+    purpose = f"export {call.space_name} {selection}"
+    at = resumed(call, purpose, query.cursor, _NextPiece())
+    piece = export_piece(call.space, selection, at.after)
+    whole_file = query.format == "xlsx"
+    number = f"-{at.number}" if whole_file and (piece.after or at.number > 1) else ""
+    ending = f"-{query.format}.jsonl" if selection.for_training else f".{query.format}"
+    return ExportPiece(
+        data=to_base64(piece.data),
+        rows=piece.rows,
+        file_name=f"errata-{call.space_name}{number}{ending}",
+        media_type=_MEDIA_TYPES.get(query.format, "application/jsonl"),
+        whole_file=whole_file,
+        next_cursor=piece.after and cursor_for(call, purpose, _NextPiece(number=at.number + 1, after=piece.after)),
+    )

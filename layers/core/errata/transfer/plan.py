@@ -6,7 +6,8 @@ from errata.errors import Invalid, TooLarge
 from errata.language.normalise import question_id, same_answer
 from errata.records.corrections import distinct_questions
 from errata.storage.reader import check_size
-from errata.transfer.rows import Entry, Offer, Result, Row, check_limits, shown
+from errata.transfer.rows import Entry, Offer, Result, Row, check_limits
+from errata.transfer.texts import shown
 
 BATCH_ROWS = 250
 # A batch is one request from the command, or one item in the store for the console.

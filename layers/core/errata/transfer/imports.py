@@ -14,7 +14,7 @@ from errata.records.callers import ADMIN
 from errata.records.corrections import Correction, Pointer
 from errata.storage.transactions import Transaction, transact
 from errata.storage.wordings import locate
-from errata.transfer.grouping import Draft
+from errata.transfer.drafts import Draft
 from errata.transfer.rows import Entry, Offer, Outcome, Result, Row
 
 _REFUSALS = (Conflict, Invalid, TooLarge)

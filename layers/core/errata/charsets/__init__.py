@@ -1,1 +1,0 @@
-"""Tells which encoding a file is in, for imports and for the docs folder alike."""
