@@ -23,7 +23,7 @@ export function fixAnswer(turn) {
     question,
     field("Wrong answer", "wrong_answer", { value: reply.answer, rows: 2, readonly: true }),
     similar.element,
-    reply.verified && reply.match.kind === "semantic" && targetChoice(reply.match.question, draft.target),
+    reply.verified && reply.match.kind === "semantic" && reply.match.question && targetChoice(reply.match.question, draft.target),
     field("Right answer", "correct_answer", { value: draft.correct_answer, rows: 4, required: true, autofocus: true, hint: "It is shown word for word. Markdown works." }),
     field("Other ways to ask", "question_variants", { value: draft.question_variants, rows: 2, optional: true, hint: "One on each line." }),
     field("Source", "correct_answer_source", { value: draft.correct_answer_source, optional: true, hint: "The link or document that backs your answer." }),

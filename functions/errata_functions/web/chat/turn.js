@@ -57,7 +57,7 @@ function disowned({ disowned: status, reply }) {
     pending: "A reviewer will look at the match.",
     noted: "Your report was recorded.",
   };
-  return notice("neutral", "You said that ", h("q", reply.match.question), ` is not your question. ${outcome[status]}`);
+  return notice("neutral", "You said that ", reply.match.question ? h("q", reply.match.question) : "this", ` is not your question. ${outcome[status]}`);
 }
 
 function answerCard(turn, ask, disown) {
@@ -88,10 +88,12 @@ function origin({ source, match }) {
 
 function matchedQuestion({ verified, match }, disown) {
   if (!verified && match?.kind !== "semantic") return null;
-  const wording = h("span", h("span.muted", "Answer to "), h("q", { dir: "auto" }, match.question));
+  // The server leaves out a wording that is another asker's own.
+  const stored = match.question ? h("q", { dir: "auto" }, match.question) : "a question like yours";
+  const wording = h("span", h("span.muted", "Answer to "), stored);
   return h("div.match.spread", wording, button("That's not my question", disown, { look: "small" }));
 }
 
 function recalledMemo(memo) {
-  return h("details", h("summary", "Recalled memo: ", h("q", shorten(memo.prompt, 200))), memoContent(memo));
+  return h("details", h("summary", "Recalled memo", memo.prompt && [": ", h("q", shorten(memo.prompt, 200))]), memoContent(memo));
 }

@@ -18,6 +18,9 @@ export function field(label, name, { value = "", hint, options, optional, ...att
 export const choice = (name, value, label, checked) =>
   h("label.choice", h("input", { type: "radio", name, value, checked }), h("span", label));
 
+export const checkbox = (name, label, checked) =>
+  h("label.choice", h("input", { type: "checkbox", name, checked }), h("span", label));
+
 export const valuesOf = (element) => Object.fromEntries(new FormData(element));
 export const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
 

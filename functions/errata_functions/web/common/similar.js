@@ -19,7 +19,7 @@ export function similarWarning(find) {
 
 function warning(found) {
   const title = found[0].same ? "This question already has a correction. Yours will replace it." : "A similar correction already exists.";
-  const entry = ({ question, answer }) => h("p", h("q", shorten(question, 200)), " — ", shorten(answer, 200));
+  const entry = ({ question, answer }) => h("p", question && [h("q", shorten(question, 200)), " — "], shorten(answer, 200));
   return notice("warn", h("div.stack.tight", h("strong", title), found.map(entry)));
 }
 

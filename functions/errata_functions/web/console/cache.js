@@ -10,6 +10,7 @@ import { sourceList } from "../common/sources.js";
 import { writeCorrection } from "./editor.js";
 import { fold, searchableList } from "./lists.js";
 import { emptyState, excerpt, facts, heading, meta, when, wordings } from "./parts.js";
+import { privateBadge } from "./privacy.js";
 import { api } from "./session.js";
 import { votesOn } from "./votes.js";
 
@@ -33,9 +34,10 @@ function entry(cached, remove) {
     toast(message);
     remove();
   };
-  const correct = () => writeCorrection({ original_question: question, wrong_answer: answer, wrong_answer_sources: sources });
+  const correct = () => writeCorrection({ original_question: question, wrong_answer: answer, wrong_answer_sources: sources }, { fromCustomer: true });
   const drop = () => confirmed("Delete this cached answer?", "The model will answer the question afresh.", "Delete", () => api.delete(path));
   const badges = [
+    !cached.shared && privateBadge("Not served to others"),
     cached.trusted && badge("good", "Trusted"),
     cached.flagged && badge("bad", "Flagged"),
     badge("neutral", `Score ${signed(score)}`),

@@ -7,6 +7,7 @@ import { field } from "../common/forms.js";
 import { writeCorrection } from "./editor.js";
 import { searchableList } from "./lists.js";
 import { address, correctionLink, emptyState, excerpt, heading, meta, statusBadges, when } from "./parts.js";
+import { isPrivate, privateBadge } from "./privacy.js";
 
 const STATUSES = { "": "Any", live: "Live", pending: "Pending", disputed: "Disputed", stale: "Stale", flagged: "Flagged", rejected: "Rejected" };
 
@@ -38,7 +39,7 @@ function entry(correction) {
     [when(correction.corrected_at), ` by ${person(correction.corrected_by)}`],
   );
   return [
-    h("div.titled", h("h2", correctionLink(id, original_question)), h("div.row", statusBadges(correction))),
+    h("div.titled", h("h2", correctionLink(id, original_question)), h("div.row", isPrivate(correction, original_question) && privateBadge("Private wording"), statusBadges(correction))),
     excerpt(correction.correct_answer),
     h("div.spread", details, chips(correction.tags)),
   ];

@@ -18,7 +18,7 @@ export function view() {
 
 function entry({ question, answer, sources, down_votes }, remove) {
   async function correct() {
-    if (!(await writeCorrection({ original_question: question, wrong_answer: answer, wrong_answer_sources: sources }))) return;
+    if (!(await writeCorrection({ original_question: question, wrong_answer: answer, wrong_answer_sources: sources }, { fromCustomer: true }))) return;
     toast("The correction is live.");
     remove();
   }

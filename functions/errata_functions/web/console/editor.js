@@ -4,6 +4,7 @@ import { formDialog } from "../common/dialogs.js";
 import { h } from "../common/dom.js";
 import { field, lines } from "../common/forms.js";
 import { checkWhileTyping, similarWarning } from "../common/similar.js";
+import { publicWordingField } from "./privacy.js";
 import { api } from "./session.js";
 
 export const tagsField = (tags = []) => field("Tags", "tags", { value: tags.join(", "), optional: true, hint: "Separated by commas." });
@@ -35,11 +36,12 @@ function contentOf(values, before) {
 }
 
 /** Publishes a correction, starting from `draft`. Resolves with {id}, or with undefined. */
-export function writeCorrection(draft = {}, title = "New correction") {
+export function writeCorrection(draft = {}, { title = "New correction", fromCustomer = false } = {}) {
   const { original_question: given, wrong_answer, wrong_answer_sources } = draft;
   const similar = similarWarning(similarTo);
   const fields = [
     field("Question", "original_question", { value: given, rows: 1, required: true, readonly: Boolean(given) }),
+    fromCustomer && publicWordingField(given),
     wrong_answer && field("Wrong answer", "wrong_answer", { value: wrong_answer, rows: 2, readonly: true }),
     similar.element,
     contentFields(draft),
@@ -50,7 +52,8 @@ export function writeCorrection(draft = {}, title = "New correction") {
   };
   const submit = (values) => {
     const asked = { original_question: given ?? values.original_question, wrong_answer, wrong_answer_sources };
-    return api.post("api/feedback/correct", { ...asked, ...contentOf(values, draft) });
+    const privacy = fromCustomer && { private_question: true, public_question: values.public_question.trim() || undefined };
+    return api.post("api/feedback/correct", { ...asked, ...privacy, ...contentOf(values, draft) });
   };
   return formDialog(title, { fields, action: "Publish", prepare, submit });
 }

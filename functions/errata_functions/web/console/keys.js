@@ -3,7 +3,7 @@
 import { button, copyButton, notice, toast } from "../common/controls.js";
 import { confirmed, formDialog, openDialog } from "../common/dialogs.js";
 import { h } from "../common/dom.js";
-import { field } from "../common/forms.js";
+import { checkbox, field } from "../common/forms.js";
 import { pagedList } from "./lists.js";
 import { emptyState, heading, meta, when } from "./parts.js";
 import { api, space } from "./session.js";
@@ -17,8 +17,10 @@ export function view() {
     const fields = [
       field("Name", "name", { required: true, hint: "What will use it, such as Help centre." }),
       field("Space", "space", { ...SPACE_NAME, value: space.get() }),
+      checkbox("shared", "This app's answers hold nothing personal: serve them to other people too"),
     ];
-    const made = await formDialog("New key", { fields, action: "Create key", size: "narrow", submit: (values) => api.post("api/keys", values) });
+    const submit = (values) => api.post("api/keys", { ...values, shared: "shared" in values });
+    const made = await formDialog("New key", { fields, action: "Create key", size: "narrow", submit });
     if (!made) return;
     list.reload();
     await openDialog("Your new key", (close) => secret(made.key, close));
@@ -38,12 +40,12 @@ function secret(key, close) {
   );
 }
 
-function entry({ id, name, space: bound, created_at }, remove) {
+function entry({ id, name, space: bound, shared, created_at }, remove) {
   async function revoke() {
     if (!(await confirmed("Revoke this key?", `Whatever uses “${name}” will be refused from now on.`, "Revoke", () => api.delete(`api/keys/${id}`)))) return;
     toast("Revoked.");
     remove();
   }
-  const about = h("div", h("h2", { dir: "auto" }, name), meta(`Space ${bound}`, ["Made ", when(created_at)], h("code", id)));
+  const about = h("div", h("h2", { dir: "auto" }, name), meta(`Space ${bound}`, shared ? "Its answers are shared" : "Its answers are private", ["Made ", when(created_at)], h("code", id)));
   return h("div.titled", about, button("Revoke", revoke, { look: "small risky", "aria-description": name }));
 }

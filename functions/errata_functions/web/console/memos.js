@@ -4,11 +4,12 @@ import { badge, button, chips, notice, toast } from "../common/controls.js";
 import { confirmed, formDialog } from "../common/dialogs.js";
 import { fill, focusOn, h } from "../common/dom.js";
 import { plural } from "../common/format.js";
-import { field } from "../common/forms.js";
+import { checkbox, field } from "../common/forms.js";
 import { memoContent } from "../common/memo.js";
 import { tagsField, tagsOf } from "./editor.js";
 import { fold, searchableList } from "./lists.js";
 import { emptyState, excerpt, heading, meta, when } from "./parts.js";
+import { privateBadge } from "./privacy.js";
 import { api } from "./session.js";
 
 const STATUSES = {
@@ -59,7 +60,7 @@ function entry(first, remove) {
     const details = meta(`Recalled ${plural(memo.times_recalled, "time")}`, plural(memo.up_votes, "up-vote"), ["Made ", when(memo.created_at)]);
     return fill(
       element,
-      h("div.titled", h("h2", { dir: "auto" }, memo.prompt), status),
+      h("div.titled", h("h2", { dir: "auto" }, memo.prompt), h("div.row", audience(memo), status)),
       memo.error && notice(memo.status === "failed" ? "bad" : "warn", memo.error),
       excerpt(memo.text ?? memo.reasoning ?? memo.sql ?? memo.python ?? memo.chart ?? ""),
       fold("Full memo", () => memoContent(memo)),
@@ -69,6 +70,12 @@ function entry(first, remove) {
   return show(first);
 }
 
+const audience = ({ shared, scope, prompt_public }) => [
+  !shared && privateBadge("Not recalled for others"),
+  shared && scope !== null && badge("neutral", "One scope only"),
+  shared && !prompt_public && privateBadge("Private wording"),
+];
+
 function edit(memo, path) {
   const content = memo.text ?? memo.content.replace(/^<memo>\n|\n<\/memo>$/g, "");
   const phrases = memo.phrases.join("\n");
@@ -77,6 +84,14 @@ function edit(memo, path) {
     field("Content", "content", { value: content, rows: 10, required: true, hint: "Plain text, or <reasoning>, <sql>, <chart> and <python> elements." }),
     field("Search phrases", "phrases", { value: phrases, rows: 4, optional: true, hint: "Queries that should find this memo, one a line." }),
     tagsField(memo.tags),
+    h(
+      "fieldset",
+      h("legend", "Who may see it"),
+      h("p.hint", "Tick these only if it holds nothing about one customer."),
+      checkbox("shared", "Recall it for other people", memo.shared),
+      memo.scope !== null && checkbox("every_scope", "Recall it in every scope, not only where it was made"),
+      checkbox("prompt_public", "Show its question to other people", memo.prompt_public),
+    ),
   ];
   const ifChanged = (typed, before) => (typed === before ? undefined : typed);
   const submit = (values) =>
@@ -85,6 +100,9 @@ function edit(memo, path) {
       content: ifChanged(values.content, content),
       phrases: ifChanged(values.phrases, phrases)?.split("\n").filter((line) => line.trim()),
       tags: tagsOf(values.tags, memo.tags),
+      shared: ifChanged("shared" in values, memo.shared),
+      every_scope: ifChanged("every_scope" in values, false),
+      prompt_public: "prompt_public" in values,
     });
   return formDialog("Edit memo", { fields, action: "Save", submit });
 }

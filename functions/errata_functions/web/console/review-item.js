@@ -9,6 +9,7 @@ import { sourceName } from "../common/sources.js";
 import { comparison, side } from "./diff.js";
 import { editCorrection, writeCorrection } from "./editor.js";
 import { correctionLink, facts, meta, when, wordings } from "./parts.js";
+import { isPrivate, privateBadge, publicWordingField } from "./privacy.js";
 import { api } from "./session.js";
 
 const GONE = "This had been decided already.";
@@ -32,6 +33,8 @@ export function reviewItem(item, done) {
   const kind = KINDS[item.kind];
   const body = h("div.stack", kind.body(item));
   shown.set(body, { item, done });
+  const message = customersMessage(item);
+  const wording = message && publicWordingField(message);
 
   function finish(message) {
     toast(message);
@@ -39,7 +42,10 @@ export function reviewItem(item, done) {
     done();
     if (item.correction) updateOthers(item.target_id);
   }
-  const send = (decision) => api.post(`api/review/${item.id}/${decision}`).catch(falseIfGone);
+  function send(decision) {
+    const public_question = (decision === "approve" && wording?.querySelector("input").value.trim()) || undefined;
+    return api.post(`api/review/${item.id}/${decision}`, { public_question }).catch(falseIfGone);
+  }
   async function decide(decision, message) {
     finish((await send(decision)) ? message : GONE);
   }
@@ -51,7 +57,7 @@ export function reviewItem(item, done) {
     if (outcome !== undefined) finish(outcome ? "Withdrawn." : GONE);
   }
   async function edit() {
-    const saved = await (kind.inService ? editCorrection(item.correction) : writeCorrection(item.content, "Edit and approve"));
+    const saved = await (kind.inService ? editCorrection(item.correction) : writeCorrection(item.content, { title: "Edit and approve", fromCustomer: Boolean(message) }));
     if (!saved) return;
     // A new answer may have closed the item already.
     await send(kind.inService ? "approve" : "reject");
@@ -61,8 +67,9 @@ export function reviewItem(item, done) {
   const title = item.correction ? correctionLink(item.target_id, item.correction.original_question) : (item.memo?.prompt ?? "This entry has expired");
   const people = kind.people && item.supporters > 0 && `${plural(item.supporters, "person", "people")} ${kind.people}`;
   return [
-    h("div.stack.tight", h("div.row", badge(...kind.badge), meta(people, when(item.created_at))), h("h2", { dir: "auto" }, title)),
+    h("div.stack.tight", h("div.row", badge(...kind.badge), message && privateBadge("Private wording"), meta(people, when(item.created_at))), h("h2", { dir: "auto" }, title)),
     body,
+    wording,
     h(
       "div.row",
       button(kind.approve, approve, { look: "primary", symbol: "check" }),
@@ -70,6 +77,14 @@ export function reviewItem(item, done) {
       button(kind.reject, reject, { look: "risky" }),
     ),
   ];
+}
+
+/** The words of an asker that approving would add to a correction. */
+function customersMessage({ kind, text, content, correction }) {
+  if (kind === "variant") return text;
+  const asked = content?.original_question;
+  const published = correction?.version && !isPrivate(correction, correction.original_question);
+  return asked && !published && isPrivate(content, asked) ? asked : null;
 }
 
 function falseIfGone(error) {

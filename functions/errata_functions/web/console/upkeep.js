@@ -8,10 +8,15 @@ import { field, form } from "../common/forms.js";
 import { backupPanel, restorePanel } from "./backup.js";
 import { withProgress } from "./files.js";
 import { facts, heading, panel } from "./parts.js";
+import { releasePanel } from "./privacy.js";
 import { api, space } from "./session.js";
 
 const INDEX = { ready: "Ready", rebuilding: "Being rebuilt", needs_reindex: "Must be rebuilt" };
-const MODERATION = { open: "Open: corrections go live at once", review: "Review: corrections wait for you" };
+const MODERATION = {
+  open: "Open: corrections go live at once",
+  local: "Local: fixes made on this computer's chat page go live at once, and all others wait for you",
+  review: "Review: corrections wait for you",
+};
 const WATCH_MS = 2_000;
 
 const currentStats = async () => (await api.get("api/corrections/stats", { days: 1 })).stats;
@@ -21,6 +26,7 @@ export async function view({ source }) {
   return [
     heading("Upkeep", "Sources, the search index and backups."),
     h("div.grid", sourcePanel(source), indexPanel(stats), backupPanel(), restorePanel()),
+    releasePanel(),
     settingsPanel(stats),
   ];
 }
