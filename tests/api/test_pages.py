@@ -36,7 +36,7 @@ def test_every_file_that_is_referred_to_is_served_and_may_be_kept(app):
     for script in WEB.glob("*/*.js"):
         own = root + script.relative_to(WEB).as_posix()
         wanted |= {urljoin(own, target) for target in re.findall(r' from "([^"]+)";', script.read_text("utf-8"))}
-    assert len(wanted) > 20
+    assert len(wanted) > 10
     types = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
     for path in wanted:
         response = visitor.send("GET", urljoin("/", path))
@@ -63,3 +63,12 @@ def test_loading_the_pages_does_not_use_up_a_visitors_rate_limit(make_app):
     script = static_root(visitor) + "chat/main.js"
     assert [visitor.send("GET", script).status for _ in range(3)] == [200] * 3
     assert visitor.send("POST", "/lookup", {"question": "Is it waterproof?"}).status == 200
+
+
+def test_markdown_is_parsed_for_whoever_may_ask_and_within_a_limit(make_app):
+    app = make_app(public_access=False)
+    assert app.visitor().send("POST", "/markdown", {"texts": ["a"]}).status == 401
+    [[paragraph]] = app.admin.post("/markdown", {"texts": ["<b>a</b>"]})["trees"]
+    assert (paragraph["tag"], paragraph["children"]) == ("p", ["<b>a</b>"])
+    refused = app.admin.send("POST", "/markdown", {"texts": ["a" * 30_000] * 2})
+    assert (refused.status, "50000 characters in all" in refused.message) == (422, True)

@@ -65,7 +65,7 @@ def go(page, name):
 
 
 def settled(page):
-    expect(page.locator(".loading")).to_have_count(0)
+    expect(page.locator(".loading, [aria-busy=true]")).to_have_count(0)
 
 
 def entries(page):

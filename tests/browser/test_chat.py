@@ -47,7 +47,7 @@ def test_votes_are_cast_changed_and_withdrawn_and_a_cached_answer_says_so(serve,
 
 
 def test_the_fix_dialog_warns_of_an_existing_correction_and_keeps_what_was_typed(serve, new_page):
-    server = serve()
+    server = serve(moderation="open")
     page = open_chat(new_page(), server)
     answer = ask(page, QUESTION)
     correct(server, answer="Someone was quicker.")
@@ -74,7 +74,7 @@ def test_the_fix_dialog_warns_of_an_existing_correction_and_keeps_what_was_typed
 
 
 def test_a_verified_answer_is_disputed_replaced_or_set_apart(serve, new_page):
-    server = serve()
+    server = serve(moderation="open")
     # The paraphrase matches the variant, which is not the question that gives the correction its id.
     stored = "Guarantee period?"
     correct(server, stored, WRONG, question_variants=[QUESTION])

@@ -7,9 +7,10 @@ from tests.browser.people import open_chat
 IMPORT = "const load = (path) => import(new URL(path, document.querySelector('script').src));"
 # Without the attributes and the bar that every link and code block has.
 RENDER = f"""async (texts) => {{ {IMPORT}
-    const {{ markdown }} = await load("../common/markdown.js");
-    return texts.map((text) => {{
-        const root = markdown(text);
+    const {{ markdown }} = await load("../common/text.js");
+    const roots = texts.map(markdown);
+    while (roots.some((root) => root.ariaBusy)) await new Promise(requestAnimationFrame);
+    return roots.map((root) => {{
         for (const box of root.querySelectorAll(".code, .scrolls")) box.replaceWith(box.lastChild);
         for (const element of root.querySelectorAll("*"))
             for (const name of ["title", "target", "rel", "tabindex", "dir"]) element.removeAttribute(name);
@@ -17,7 +18,7 @@ RENDER = f"""async (texts) => {{ {IMPORT}
     }});
 }}"""
 COMPARE = f"""async ([before, after]) => {{ {IMPORT}
-    const {{ comparison }} = await load("../console/diff.js");
+    const {{ comparison }} = await load("../common/diff.js");
     const sides = comparison(["", before], ["", after]).querySelectorAll(".verbatim");
     return [...sides].map((side) => side.innerHTML);
 }}"""
@@ -26,7 +27,7 @@ RENDERED = {
     "# One\n### Three": "<h3>One</h3><h4>Three</h4>",
     "a\r\nb\n\nc\n\n---": "<p>a<br>b</p><p>c</p><hr>",
     "**a *b* c** _d_ ~~e~~": "<p><strong>a <em>b</em> c</strong> <em>d</em> <s>e</s></p>",
-    "*a **b** c* ***d***": "<p><em>a <strong>b</strong> c</em> <strong><em>d</em></strong></p>",
+    "*a **b** c* ***d***": "<p><em>a <strong>b</strong> c</em> <em><strong>d</strong></em></p>",
     "`**a**` ``b ` c`` \\*d\\*": "<p><code>**a**</code> <code>b ` c</code> *d*</p>",
     "- a\n  - b\n- c\n\nd": "<ul><li><p>a</p><ul><li><p>b</p></li></ul></li><li><p>c</p></li></ul><p>d</p>",
     "3. a\n\n4. b\n   ```\n   c": '<ol start="3"><li><p>a</p></li><li><p>b</p><pre><code>c</code></pre></li></ol>',
@@ -67,8 +68,13 @@ def test_markdown_is_rendered_and_everything_else_is_left_as_typed(page):
     expected = RENDERED | {text: f"<p>{text}</p>" for text in LEFT_AS_TYPED}
     assert dict(zip(expected, page.evaluate(RENDER, list(expected)), strict=True)) == expected
 
-    longest = [piece * (50_000 // len(piece)) + "end" for piece in AWKWARD]
-    assert all("end" in html for html in page.evaluate(RENDER, longest))
+    longest = [piece * (4_000 // len(piece)) + "end" for piece in AWKWARD]
+    assert all("end" in html and "verbatim" not in html for html in page.evaluate(RENDER, longest))
+
+
+def test_an_answer_that_cannot_be_parsed_is_shown_as_typed(page):
+    page.route("**/markdown", lambda route: route.abort())
+    assert page.evaluate(RENDER, ["**a** <b>"]) == ['<p class="verbatim">**a** &lt;b&gt;</p>']
 
 
 def test_a_diff_marks_the_words_that_differ(page):

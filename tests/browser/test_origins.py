@@ -29,8 +29,9 @@ def port(tmp_path):
 
 
 def test_a_front_end_on_an_allowed_origin_keeps_its_cookie(serve, new_page, port):
+    """Only under open moderation is a cookie, and not an address, a voter."""
     same_site, cross_site = f"http://127.0.0.1:{port}", f"http://localhost:{port}"
-    server = serve(allowed_origins=f"{same_site},{cross_site}")
+    server = serve(allowed_origins=f"{same_site},{cross_site}", moderation="open")
     correct(server)
     for people, origin in enumerate([same_site, cross_site], 1):
         page = new_page()

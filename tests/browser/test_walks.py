@@ -50,8 +50,9 @@ def test_ask_fix_review_verified_paraphrase_not_my_question(serve, upstream, new
     second = open_chat(new_page(), server)
     verified = ask(second, PARAPHRASE)
     expect(verified.locator(".badge.good")).to_have_text("Verified")
-    for text in (RIGHT, QUESTION, "% confidence", "warranty.md"):
+    for text in (RIGHT, "Warranty length?", "% confidence", "warranty.md"):
         expect(verified).to_contain_text(text)
+    expect(verified).not_to_contain_text(QUESTION)  # another asker typed it
     press(verified, "That's not my question")
     expect(answer_of_turn(second, 1)).to_contain_text("An answer to what was really asked.")
     expect(second.get_by_text("A reviewer will look at the match.")).to_be_visible()

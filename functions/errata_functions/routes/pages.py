@@ -5,10 +5,15 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from pydantic import Field, field_validator
+
+from errata import limits
 from errata.errors import NotFound
 from errata_functions.http.call import Call
+from errata_functions.http.fields import Body, Reply
 from errata_functions.http.responses import Response
 from errata_functions.http.routes import Routes
+from errata_functions.markdown import Element, tree_of
 
 routes = Routes()
 WEB = Path(__file__).parents[1] / "web"
@@ -38,6 +43,21 @@ class _Site(NamedTuple):
     release: str  # a hash of the files, so that browsers can keep them for good and never mix two deployments
 
 
+class MarkdownBody(Body):
+    texts: list[str] = Field(max_length=100, description=f"At most {limits.ANSWER_CHARS} characters in all.")
+
+    @field_validator("texts")
+    @classmethod
+    def _fit(cls, texts: list[str]) -> list[str]:
+        if sum(map(len, texts)) > limits.ANSWER_CHARS:
+            raise ValueError(f"must hold at most {limits.ANSWER_CHARS} characters in all")
+        return texts
+
+
+class Parsed(Reply):
+    trees: list[list[Element | str]] = Field(description="For each text, its elements and pieces of text.")
+
+
 @routes.get("/", "open")
 def chat_page(call: Call) -> Response:
     """The chat page."""
@@ -57,6 +77,12 @@ def static_file(call: Call, release: str, folder: str, name: str) -> Response:
     if release != site.release or path not in site.files:
         raise NotFound("No such file in this release; reload the page.")
     return _response(path, site.files[path], "public, max-age=31536000, immutable")
+
+
+@routes.post("/markdown", "anyone")
+def parse_markdown(call: Call, body: MarkdownBody) -> Parsed:
+    """Parse Markdown as the pages show it. HTML stays text, and links lead only to the web or to mail."""
+    return Parsed(trees=[tree_of(text) for text in body.texts])
 
 
 def _page(name: str) -> Response:

@@ -1,7 +1,37 @@
-// The turns so far. A turn is {question, alone?, insteadOf?, reply?, vote?, disowned?, picked?, fixed?, draft?}.
+// The conversation, and who is holding it.
 
-import { remembered } from "../common/storage.js";
-import { post } from "./session.js";
+import { remembered, request, tryToken } from "../common/api.js";
+import { field, form, h } from "../common/ui.js";
+
+// Who is asking: a visitor, known by a cookie, or the holder of a key or token.
+
+export const credentials = remembered("chat.credentials", null);
+
+export async function post(path, body) {
+  const { token, user } = credentials.get() ?? {};
+  try {
+    return await request("POST", path, { token, body: { ...body, user } });
+  } catch (error) {
+    if (error.status === 401) dispatchEvent(new Event("unauthorized"));
+    throw error;
+  }
+}
+
+export function accessForm(explanation, done) {
+  const submit = async (values) => {
+    const token = values.token.trim();
+    await tryToken("v1/models", token, "That is neither a current app key nor the admin token.");
+    // People who share an app's key must not share one vote.
+    const user = token.startsWith("ek_") ? `chat-${crypto.getRandomValues(new Uint32Array(1))[0].toString(36)}` : undefined;
+    credentials.set({ token, user });
+    done();
+  };
+  const hint = "It is kept in this tab only.";
+  const fields = field("App key or admin token", "token", { type: "password", required: true, hint });
+  return h("section.gate.card.stack", h("h2", "Sign in to ask"), h("p.muted", explanation), form({ fields, action: "Continue", submit }));
+}
+
+// The turns so far. A turn is {question, alone?, insteadOf?, reply?, vote?, disowned?, picked?, fixed?, draft?}.
 
 // Keeps a long conversation well under the API's limit of 1 MB.
 const HISTORY_CHARS = 100_000;
@@ -10,9 +40,9 @@ const HISTORY_TURNS = 20;
 const stored = remembered("chat.turns", []);
 
 export const turns = () => stored.get();
-export const forget = () => stored.set([]);
+export const forgetTurns = () => stored.set([]);
 
-export function add(turn) {
+export function addTurn(turn) {
   stored.set([...turns(), turn]);
 }
 

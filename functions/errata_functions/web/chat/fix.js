@@ -1,11 +1,8 @@
 // The dialog in which a person writes the right answer.
 
-import { formDialog } from "../common/dialogs.js";
-import { h } from "../common/dom.js";
-import { choice, field, lines, valuesOf } from "../common/forms.js";
 import { checkWhileTyping, similarWarning } from "../common/similar.js";
-import { update } from "./conversation.js";
-import { post } from "./session.js";
+import { choice, field, formDialog, h, lines, valuesOf } from "../common/ui.js";
+import { post, update } from "./conversation.js";
 
 /** Resolves with {status, answer}, or with undefined if nothing was saved. */
 export function fixAnswer(turn) {

@@ -1,11 +1,9 @@
 // The chat page: the conversation and the box to ask in.
 
 import { request } from "../common/api.js";
-import { button, failure, loading, whileBusy } from "../common/controls.js";
-import { fill, h } from "../common/dom.js";
-import { icon } from "../common/icons.js";
-import * as conversation from "./conversation.js";
-import { accessForm, credentials } from "./session.js";
+import { parseMarkdownWith } from "../common/text.js";
+import { button, failure, fill, h, icon, loading, whileBusy } from "../common/ui.js";
+import { accessForm, addTurn, credentials, forgetTurns, turns } from "./conversation.js";
 import { turnView } from "./turn.js";
 
 const main = document.getElementById("main");
@@ -39,7 +37,7 @@ function showChat() {
     return view;
   };
   const ask = (turn) => {
-    conversation.add(turn);
+    addTurn(turn);
     return show(turn).load();
   };
   const onsubmit = (event) => {
@@ -64,13 +62,13 @@ function showChat() {
     button("New chat", () => startOver(showChat), { look: "small", symbol: "plus" }),
     credentials.get() && button("Sign out", signOut, { look: "quiet small" }),
   );
-  conversation.turns().forEach(show);
+  turns().forEach(show);
   log.lastElementChild?.scrollIntoView();
   box.focus();
 }
 
 function startOver(show) {
-  conversation.forget();
+  forgetTurns();
   return show();
 }
 
@@ -99,4 +97,5 @@ addEventListener("unauthorized", () => {
   credentials.set(null);
   showGate(`${explanation} Enter an app key or the admin token.`);
 });
+parseMarkdownWith((path, body) => request("POST", path, { body, token: credentials.get()?.token }));
 start();

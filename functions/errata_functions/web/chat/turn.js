@@ -1,16 +1,8 @@
 // One question with its answer.
 
-import { badge, button, failure, loading, notice } from "../common/controls.js";
-import { fill, focusOn, h } from "../common/dom.js";
-import { percent, shorten } from "../common/format.js";
-import { icon } from "../common/icons.js";
-import { markdown } from "../common/markdown.js";
-import { memoContent } from "../common/memo.js";
-import { sourceList } from "../common/sources.js";
-import { answer, update } from "./conversation.js";
-import { feedback } from "./feedback.js";
-import { relatedQuestions } from "./related.js";
-import { post } from "./session.js";
+import { markdown, memoContent, percent, shorten, sourceList } from "../common/text.js";
+import { badge, button, failure, field, fill, focusOn, form, h, icon, loading, notice } from "../common/ui.js";
+import { answer, post, update } from "./conversation.js";
 
 const UNAVAILABLE = {
   embedder: "Matching by meaning was unavailable, so a verified answer may have been missed.",
@@ -96,4 +88,99 @@ function matchedQuestion({ verified, match }, disown) {
 
 function recalledMemo(memo) {
   return h("details", h("summary", "Recalled memo", memo.prompt && [": ", h("q", shorten(memo.prompt, 200))]), memoContent(memo));
+}
+
+// Verified questions that may be the one that was meant. Picking one teaches the matcher.
+
+function relatedQuestions(turn, ask) {
+  const { related, answer_id, verified } = turn.reply;
+  if (verified || !related.length) return null;
+  const element = h("div");
+
+  async function pick({ correction_id, question, answer }) {
+    const { status } = await post("api/feedback/same", { answer_id, correction_id });
+    update(turn, { picked: status, pickedAnswer: !question && answer });
+    focusOn(show());
+    if (question) await ask({ question, alone: true });
+  }
+  const title = ({ question, answer }) => question ?? `A question with the answer “${shorten(answer, 100)}”`;
+  // Reading an answer must not teach anything, so unfolding and picking are separate.
+  const offer = (entry) =>
+    h(
+      "li",
+      h("details", h("summary", title(entry)), markdown(entry.answer)),
+      button("That's my question", () => pick(entry), { look: "small", "aria-description": title(entry) }),
+    );
+  const thanks = { live: "Your wording now leads to that verified answer.", pending: "Your wording waits for review." };
+  const offers = () => h("div.related", h("h3.caption", "Related verified questions"), h("ul", related.map(offer)));
+  const picked = () => notice("good", `Thank you. ${thanks[turn.picked]}`, turn.pickedAnswer && markdown(turn.pickedAnswer));
+  const show = () => fill(element, turn.picked ? picked() : offers());
+  return show();
+}
+
+// What a person can say about an answer: right, wrong, or here is the right one.
+
+function feedback(turn) {
+  const { answer_id, verified } = turn.reply;
+  const outcome = h("div.optional.stack.tight");
+  const votes = {
+    up: button("This is correct", () => vote("up"), { look: "small", symbol: "check" }),
+    down: button(verified ? "Dispute" : "This is wrong", () => vote("down"), { look: "small", symbol: "cross" }),
+  };
+  // One at a time, so that the buttons end as the server does.
+  let lastVote = Promise.resolve();
+
+  function vote(pressed) {
+    const send = async () => {
+      const choice = turn.vote === pressed ? "none" : pressed;
+      await post("api/feedback", { answer_id, vote: choice, reason: choice === "down" ? "wrong_answer" : undefined });
+      update(turn, { vote: choice });
+      show(h("p.hint", thanks(choice, verified)), choice === "down" && commentForm());
+    };
+    return (lastVote = lastVote.then(send, send));
+  }
+
+  function commentForm() {
+    const submit = async ({ comment }) => {
+      await post("api/feedback", { answer_id, vote: "down", reason: "wrong_answer", comment });
+      show(h("p.hint", "Thank you. Your comment was sent."));
+      focusOn(outcome);
+    };
+    const fields = field("What is wrong with it?", "comment", { optional: true, required: true });
+    return form({ fields, action: "Send comment", look: "plain", layout: "inline", submit });
+  }
+
+  async function fix() {
+    // Most people never fix an answer, so the dialog's files are fetched only now.
+    const dialog = await import("./fix.js").catch(() => null);
+    if (!dialog) throw new Error("Errata was updated or cannot be reached. Reload the page and try again.");
+    const fixed = await dialog.fixAnswer(turn);
+    if (!fixed) return;
+    update(turn, { fixed });
+    show();
+    outcome.scrollIntoView({ block: "nearest" });
+  }
+
+  function show(...messages) {
+    for (const [choice, control] of Object.entries(votes)) control.setAttribute("aria-pressed", turn.vote === choice);
+    fill(outcome, messages, turn.fixed && correctionNotice(turn.fixed));
+  }
+
+  show();
+  const buttons = h("div.row", votes.up, votes.down, button("Let me fix it", fix, { look: "small", symbol: "pencil" }));
+  return h("footer.feedback.stack.tight", buttons, outcome);
+}
+
+function thanks(choice, verified) {
+  if (choice === "none") return "Your vote is withdrawn.";
+  const sent = choice === "down" && verified ? "A reviewer will look at this answer." : "Thank you.";
+  return `${sent} Press again to withdraw your vote.`;
+}
+
+function correctionNotice({ status, answer }) {
+  const [tone, title, detail] =
+    status === "live"
+      ? ["good", "Your correction is live.", "People who ask this now get your answer:"]
+      : ["warn", "Your correction is waiting for review.", "Once it is approved, people who ask this get your answer:"];
+  return notice(tone, h("p", h("strong", title), ` ${detail}`), markdown(answer));
 }

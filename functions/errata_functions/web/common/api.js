@@ -1,6 +1,6 @@
 // Calls Errata's API. Paths are relative, so the pages also work under a proxy's prefix.
 
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(message, status = 0, code = "") {
     super(message);
     Object.assign(this, { status, code });
@@ -28,4 +28,24 @@ export async function tryToken(path, token, refusal) {
   await request("GET", path, { token }).catch((error) => {
     throw ["unauthorized", "forbidden"].includes(error.code) || error.status === 401 ? new ApiError(refusal, 401) : error;
   });
+}
+
+// What a tab remembers until it is closed. Where storage is blocked or full, it lasts until the page is left.
+
+export function remembered(name, initial) {
+  const key = `errata.${name}`;
+  let value = initial;
+  try {
+    value = JSON.parse(sessionStorage.getItem(key)) ?? initial;
+  } catch {}
+  return {
+    get: () => value,
+    set(next) {
+      value = next;
+      try {
+        sessionStorage.removeItem(key);
+        if (next != null) sessionStorage.setItem(key, JSON.stringify(next));
+      } catch {}
+    },
+  };
 }

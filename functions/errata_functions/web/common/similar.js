@@ -1,8 +1,7 @@
 // Warns, while a correction is being written, of one that exists already.
 
-import { notice } from "./controls.js";
-import { fill, h } from "./dom.js";
-import { shorten } from "./format.js";
+import { shorten } from "./text.js";
+import { fill, h, notice } from "./ui.js";
 
 /** `find(question)` gives a list of {question, answer, same}. */
 export function similarWarning(find) {

@@ -1,18 +1,11 @@
 // The model's answers that are served again, with their votes.
 
-import { badge, button, toast } from "../common/controls.js";
-import { confirmed } from "../common/dialogs.js";
-import { h } from "../common/dom.js";
-import { date, plural, signed } from "../common/format.js";
-import { field } from "../common/forms.js";
-import { markdown } from "../common/markdown.js";
-import { sourceList } from "../common/sources.js";
+import { date, markdown, plural, signed, sourceList } from "../common/text.js";
+import { badge, button, confirmed, field, h, toast } from "../common/ui.js";
 import { writeCorrection } from "./editor.js";
-import { fold, searchableList } from "./lists.js";
-import { emptyState, excerpt, facts, heading, meta, when, wordings } from "./parts.js";
+import { emptyState, excerpt, facts, fold, heading, meta, searchableList, votesOn, when, wordings } from "./parts.js";
 import { privateBadge } from "./privacy.js";
 import { api } from "./session.js";
-import { votesOn } from "./votes.js";
 
 export function view({ q, flagged = "" }) {
   const filters = [

@@ -1,20 +1,13 @@
 // One correction: what it says, how it is used, and its history.
 
-import { button, chips, notice, toast } from "../common/controls.js";
-import { confirmed, formDialog } from "../common/dialogs.js";
-import { h } from "../common/dom.js";
-import { date, person, plural, signed } from "../common/format.js";
-import { markdown } from "../common/markdown.js";
-import { sourceList, sourceName } from "../common/sources.js";
-import { side } from "./diff.js";
+import { comparison, side } from "../common/diff.js";
+import { date, markdown, person, plural, signed, sourceList, sourceName } from "../common/text.js";
+import { badge, button, chips, confirmed, formDialog, h, notice, toast } from "../common/ui.js";
 import { editCorrection } from "./editor.js";
-import { historyOf } from "./history.js";
-import { fold } from "./lists.js";
-import { address, facts, heading, panel, refresh, statusBadges, when, wordings } from "./parts.js";
+import { address, facts, fold, heading, meta, pagedList, panel, refresh, statusBadges, votesOn, when, wordings } from "./parts.js";
 import { hasPublicWording, isPrivate, privateBadge, publicWordingField } from "./privacy.js";
-import { reviewItem } from "./review-item.js";
+import { reviewItem } from "./review.js";
 import { api } from "./session.js";
-import { votesOn } from "./votes.js";
 
 export async function view({ id = "" }) {
   if (!/^\w+$/.test(id)) throw new Error("This address names no correction.");
@@ -94,4 +87,43 @@ function details(correction, path) {
     Changed: [when(correction.corrected_at), ` by ${person(correction.corrected_by)}`],
     Expires: correction.expires_at && h("span.row", date(correction.expires_at), canRenew),
   });
+}
+
+// A correction's versions, each compared with the current one.
+
+const FIELDS = {
+  original_question: "question",
+  correct_answer: "answer",
+  question_variants: "other ways to ask",
+  counter_examples: "not the same question",
+  correct_answer_source: "source",
+  tags: "tags",
+};
+
+function historyOf(current) {
+  const render = (old) => entry(old, current);
+  const empty = () => h("p.muted", "No earlier version is stored.");
+  return pagedList({ path: `api/corrections/${current.id}/history`, query: { limit: 10 }, render, empty, look: "plain" }).element;
+}
+
+function entry(old, current) {
+  const name = `Version ${old.version}`;
+  async function revert() {
+    const work = () => api.post(`api/corrections/${current.id}/revert`, { version: old.version });
+    const text = "Its answer, variants, counter-examples, source and tags go live at once.";
+    if (!(await confirmed(`Revert to version ${old.version}?`, text, "Revert", work, "primary"))) return;
+    toast(`Reverted to version ${old.version}.`);
+    refresh();
+  }
+  const isCurrent = old.version === current.version;
+  const action = isCurrent ? badge("neutral", "Current") : button(`Revert to version ${old.version}`, revert, { look: "small" });
+  const title = h("div.row", h("h3", name), meta([when(old.corrected_at), ` by ${person(old.corrected_by)}`]));
+  return [h("div.spread", title, action), !isCurrent && differences(name, old, current)];
+}
+
+function differences(name, old, current) {
+  const text = (value) => [value ?? []].flat().join("\n");
+  const changed = Object.entries(FIELDS).filter(([field]) => text(old[field]) !== text(current[field]));
+  if (!changed.length) return h("p.hint", "The same as the current version.");
+  return changed.map(([field, label]) => comparison([`${name}: ${label}`, text(old[field])], [`Current: ${label}`, text(current[field])]));
 }

@@ -1,12 +1,9 @@
 // Searching the corrections.
 
-import { button, chips, toast } from "../common/controls.js";
-import { h } from "../common/dom.js";
-import { person, plural } from "../common/format.js";
-import { field } from "../common/forms.js";
+import { person, plural } from "../common/text.js";
+import { button, chips, field, h, toast } from "../common/ui.js";
 import { writeCorrection } from "./editor.js";
-import { searchableList } from "./lists.js";
-import { address, correctionLink, emptyState, excerpt, heading, meta, statusBadges, when } from "./parts.js";
+import { address, correctionLink, emptyState, excerpt, heading, meta, searchableList, statusBadges, when } from "./parts.js";
 import { isPrivate, privateBadge } from "./privacy.js";
 
 const STATUSES = { "": "Any", live: "Live", pending: "Pending", disputed: "Disputed", stale: "Stale", flagged: "Flagged", rejected: "Rejected" };

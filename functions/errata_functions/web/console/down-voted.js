@@ -1,12 +1,9 @@
 // The answers that people reject most, and that nobody has corrected yet.
 
-import { badge, button, toast } from "../common/controls.js";
-import { h } from "../common/dom.js";
-import { plural } from "../common/format.js";
-import { sourceList } from "../common/sources.js";
+import { plural, sourceList } from "../common/text.js";
+import { badge, button, h, toast } from "../common/ui.js";
 import { writeCorrection } from "./editor.js";
-import { pagedList } from "./lists.js";
-import { emptyState, excerpt, heading } from "./parts.js";
+import { emptyState, excerpt, heading, pagedList } from "./parts.js";
 
 export function view() {
   const empty = () => emptyState("No down-voted answers", "Answers that people mark as wrong appear here until they are corrected.");

@@ -1,9 +1,7 @@
 // The dialogs in which the admin writes and edits a correction.
 
-import { formDialog } from "../common/dialogs.js";
-import { h } from "../common/dom.js";
-import { field, lines } from "../common/forms.js";
 import { checkWhileTyping, similarWarning } from "../common/similar.js";
+import { field, formDialog, h, lines } from "../common/ui.js";
 import { publicWordingField } from "./privacy.js";
 import { api } from "./session.js";
 

@@ -1,6 +1,6 @@
 // Moving files in pieces that fit a request, with a progress bar.
 
-import { fill, h } from "../common/dom.js";
+import { fill, h } from "../common/ui.js";
 import { api } from "./session.js";
 
 // In base64, this stays under the limit of 1 MB a request.

@@ -1,9 +1,7 @@
 // Importing a file: upload it, see what would happen, and only then write.
 
-import { badge, button, failure, notice, toast } from "../common/controls.js";
-import { fill, focusOn, h } from "../common/dom.js";
-import { number, plural } from "../common/format.js";
-import { field, form } from "../common/forms.js";
+import { number, plural } from "../common/text.js";
+import { badge, button, failure, field, fill, focusOn, form, h, notice, toast } from "../common/ui.js";
 import { SLICE, sliceOf, withProgress } from "./files.js";
 import { address, correctionLink, panel, table } from "./parts.js";
 import { api, space } from "./session.js";

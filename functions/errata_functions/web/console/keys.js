@@ -1,13 +1,8 @@
 // App keys.
 
-import { button, copyButton, notice, toast } from "../common/controls.js";
-import { confirmed, formDialog, openDialog } from "../common/dialogs.js";
-import { h } from "../common/dom.js";
-import { checkbox, field } from "../common/forms.js";
-import { pagedList } from "./lists.js";
-import { emptyState, heading, meta, when } from "./parts.js";
-import { api, space } from "./session.js";
-import { SPACE_NAME } from "./spaces.js";
+import { button, checkbox, confirmed, copyButton, field, formDialog, h, notice, openDialog, toast } from "../common/ui.js";
+import { emptyState, heading, meta, pagedList, when } from "./parts.js";
+import { api, space, SPACE_NAME } from "./session.js";
 
 export function view() {
   const empty = () => emptyState("No keys yet", "An app needs a key to ask and give feedback for its own users.");

@@ -1,10 +1,8 @@
 // The console's frame: signing in, the menu, and which view the address names.
 
-import { button, failure, loading, notice } from "../common/controls.js";
-import { fill, focusOn, h } from "../common/dom.js";
-import { icon } from "../common/icons.js";
-import { api, brand, signInPage, token } from "./session.js";
-import { spacePicker } from "./spaces.js";
+import { parseMarkdownWith } from "../common/text.js";
+import { button, failure, fill, focusOn, h, icon, loading, notice } from "../common/ui.js";
+import { api, brand, signInPage, spacePicker, token } from "./session.js";
 
 // #/name?a=b shows name.js, whose `view({a: "b"})` gives the page. A view is fetched when it is first opened.
 const MENU = [
@@ -109,4 +107,5 @@ addEventListener("hashchange", () => show());
 addEventListener("refresh", () => show());
 addEventListener("reviewed", countWaiting);
 addEventListener("unauthorized", () => main && signOut(notice("warn", "The admin token is no longer accepted.")));
+parseMarkdownWith(api.post);
 start();

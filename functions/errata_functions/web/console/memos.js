@@ -1,14 +1,9 @@
 // Up-voted answers that the model can recall as examples.
 
-import { badge, button, chips, notice, toast } from "../common/controls.js";
-import { confirmed, formDialog } from "../common/dialogs.js";
-import { fill, focusOn, h } from "../common/dom.js";
-import { plural } from "../common/format.js";
-import { checkbox, field } from "../common/forms.js";
-import { memoContent } from "../common/memo.js";
+import { memoContent, plural } from "../common/text.js";
+import { badge, button, checkbox, chips, confirmed, field, fill, focusOn, formDialog, h, notice, toast } from "../common/ui.js";
 import { tagsField, tagsOf } from "./editor.js";
-import { fold, searchableList } from "./lists.js";
-import { emptyState, excerpt, heading, meta, when } from "./parts.js";
+import { emptyState, excerpt, fold, heading, meta, searchableList, when } from "./parts.js";
 import { privateBadge } from "./privacy.js";
 import { api } from "./session.js";
 

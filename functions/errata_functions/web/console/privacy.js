@@ -1,10 +1,7 @@
 // What one customer typed or was told is shown to nobody else, until a reviewer decides that it may be.
 
-import { badge, button, notice } from "../common/controls.js";
-import { confirmed } from "../common/dialogs.js";
-import { fill, h } from "../common/dom.js";
-import { plural } from "../common/format.js";
-import { checkbox, field, form } from "../common/forms.js";
+import { plural } from "../common/text.js";
+import { badge, button, checkbox, confirmed, field, fill, form, h, notice } from "../common/ui.js";
 import { withProgress } from "./files.js";
 import { panel } from "./parts.js";
 import { api, space } from "./session.js";

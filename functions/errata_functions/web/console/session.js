@@ -1,9 +1,7 @@
 // The admin's token, the chosen space, and calls that carry both.
 
-import { request, tryToken } from "../common/api.js";
-import { h } from "../common/dom.js";
-import { field, form } from "../common/forms.js";
-import { remembered } from "../common/storage.js";
+import { remembered, request, tryToken } from "../common/api.js";
+import { button, field, fill, form, formDialog, h } from "../common/ui.js";
 
 export const token = remembered("console.token", null);
 export const space = remembered("console.space", "default");
@@ -38,4 +36,44 @@ export function signInPage(explanation, done) {
   const fields = field("Admin token", "token", { type: "password", required: true, autocomplete: "current-password", hint });
   const card = [brand(), h("h1", "Sign in to the console"), explanation, form({ fields, action: "Sign in", submit })];
   return h("main.signing-in", h("div.gate.card.stack", card));
+}
+
+// Picks the space that the console shows.
+
+export const SPACE_NAME = {
+  required: true,
+  pattern: String.raw`[A-Za-z0-9][A-Za-z0-9._\-]{0,63}`,
+  hint: "Up to 64 letters, digits, dots, dashes and underscores.",
+};
+
+export function spacePicker(changed) {
+  const known = new Set(["default", space.get()]);
+  const picker = field("Space", "space", { options: {}, onchange: () => choose(select.value) });
+  const select = picker.querySelector("select");
+
+  function list() {
+    fill(select, [...known].sort().map((name) => h("option", name)));
+    select.value = space.get();
+  }
+  function choose(name) {
+    known.add(name);
+    space.set(name);
+    list();
+    changed();
+  }
+  // Spaces are not registered anywhere; those that apps use are known by their keys.
+  async function discover() {
+    const page = await api.get("api/keys", { space: null, limit: 200 }).catch(() => ({ items: [] }));
+    for (const key of page.items) known.add(key.space);
+    if (known.size > select.length) list();
+  }
+  function other() {
+    const fields = [h("p.muted", "A space holds one assistant's memory. It exists as soon as something is stored in it."), field("Name", "name", SPACE_NAME)];
+    return formDialog("Open another space", { fields, action: "Open", size: "narrow", submit: ({ name }) => choose(name) });
+  }
+
+  list();
+  discover();
+  select.addEventListener("focus", discover);
+  return h("div.spaces", picker, button("", other, { symbol: "plus", "aria-label": "Open another space", title: "Open another space" }));
 }

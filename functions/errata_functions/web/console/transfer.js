@@ -1,9 +1,7 @@
 // Import and export.
 
-import { notice } from "../common/controls.js";
-import { fill, h } from "../common/dom.js";
-import { plural } from "../common/format.js";
-import { field, form } from "../common/forms.js";
+import { plural } from "../common/text.js";
+import { field, fill, form, h, notice } from "../common/ui.js";
 import { download, withProgress } from "./files.js";
 import { importPanel } from "./import.js";
 import { heading, panel } from "./parts.js";

@@ -1,9 +1,7 @@
 // What the matcher makes of a question, and why.
 
-import { badge, button, notice, toast } from "../common/controls.js";
-import { fill, h } from "../common/dom.js";
-import { percent } from "../common/format.js";
-import { field, form } from "../common/forms.js";
+import { percent } from "../common/text.js";
+import { badge, button, field, fill, form, h, notice, toast } from "../common/ui.js";
 import { writeCorrection } from "./editor.js";
 import { correctionLink, excerpt, facts, heading, meta } from "./parts.js";
 import { api } from "./session.js";

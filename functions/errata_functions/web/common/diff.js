@@ -1,6 +1,6 @@
 // Two texts side by side, with the words that differ marked.
 
-import { h } from "../common/dom.js";
+import { h } from "./ui.js";
 
 // Past this many pairs of words, the changed stretch is marked as a whole.
 const MAX_CELLS = 4_000_000;

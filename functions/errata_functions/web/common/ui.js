@@ -1,0 +1,204 @@
+// What both pages are built of: elements, icons, buttons, forms and dialogs.
+
+// Builds elements. A string always becomes a text node, so nothing that a person typed is ever parsed as markup.
+
+/** `h("a.button", {href}, "Text")`: the attributes are optional, and children that are null or false are left out. */
+export function h(selector, ...rest) {
+  const [tag, ...classes] = selector.split(".");
+  return build(document.createElement(tag), classes, rest);
+}
+
+export function svg(selector, ...rest) {
+  const [tag, ...classes] = selector.split(".");
+  return build(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, rest);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren();
+  for (const child of children.flat(Infinity)) if (child || child === 0) element.append(child);
+  return element;
+}
+
+let lastId = 0;
+const newId = () => `id-${++lastId}`;
+
+/** Moves the keyboard, and a screen reader, to something that is not a control. */
+export function focusOn(element, options) {
+  element.tabIndex = -1;
+  element.focus(options);
+}
+
+function build(element, classes, rest) {
+  const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
+  if (classes.length) element.classList.add(...classes);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, rest);
+}
+
+// Line icons on a grid of 20.
+
+const PATHS = {
+  check: "M4 10.5l4 4 8-9",
+  cross: "M5 5l10 10M15 5L5 15",
+  pencil: "M3.5 16.5l1-4 9-9 3 3-9 9zM11.5 5.5l3 3",
+  shield: "M10 2.5l6 2v5c0 4-2.5 6.5-6 8-3.5-1.5-6-4-6-8v-5zM7.3 9.8l2 2 3.5-4",
+  clock: "M10 3a7 7 0 100 14 7 7 0 000-14zM10 6v4l2.5 2",
+  spark: "M10 3l1.8 5.2L17 10l-5.2 1.8L10 17l-1.8-5.2L3 10l5.2-1.8z",
+  chart: "M4 16.5v-6M10 16.5v-13M16 16.5v-9",
+  inbox: "M3 11l2-7h10l2 7v5H3zM3 11h4l1 2h4l1-2h4",
+  down: "M10 4v12M5 11l5 5 5-5",
+  note: "M5 3h7l3 3v11H5zM8 10h4M8 13h4",
+  search: "M9 3.5a5.5 5.5 0 100 11 5.5 5.5 0 000-11zM13 13l4 4",
+  swap: "M4 7h12l-3-3M16 13H4l3 3",
+  key: "M6.5 10a3.5 3.5 0 100 7 3.5 3.5 0 000-7zM9 11l7.5-7.5M13.5 6.5l2.5 2.5",
+  sliders: "M3 6h14M3 14h14M7 3.5v5M13 11.5v5",
+  plus: "M10 4v12M4 10h12",
+};
+
+export const icon = (name) =>
+  svg("svg.icon", { viewBox: "0 0 20 20", "aria-hidden": "true" }, svg("path", { d: PATHS[name] }));
+
+// Buttons, badges and messages.
+
+export const badge = (tone, ...content) => h(`span.badge.${tone}`, content);
+export const notice = (tone, ...content) => h(`div.notice.${tone}`, content);
+export const chips = (texts) => texts.length > 0 && h("ul.chips", texts.map((text) => h("li", text)));
+export const loading = (text = "Loading…") => h("p.loading", { role: "status" }, text);
+
+export function failure(error, retry) {
+  return h("div.notice.bad.spread", { role: "alert" }, h("span", error.message), retry && button("Try again", retry));
+}
+
+/** A button that ignores presses while its work is under way, and reports a failure. */
+export function button(label, work, { look = "plain", symbol, ...attributes } = {}) {
+  const onclick = () => whileBusy(element, work).catch((error) => toast(error.message, "bad"));
+  const element = h("button", { type: "button", class: `button ${look}`, onclick, ...attributes }, symbol && icon(symbol), label);
+  return element;
+}
+
+/** Not `disabled`, which would drop the keyboard's focus. */
+export async function whileBusy(control, work) {
+  if (control.hasAttribute("aria-disabled")) return;
+  control.setAttribute("aria-disabled", "true");
+  try {
+    await work();
+  } finally {
+    control.removeAttribute("aria-disabled");
+  }
+}
+
+export function copyButton(text, label = "Copy") {
+  const copy = async () => {
+    await navigator.clipboard.writeText(text);
+    toast("Copied.");
+  };
+  // Browsers offer no clipboard over plain HTTP.
+  return navigator.clipboard && button(label, copy, { look: "quiet small" });
+}
+
+/** A failure stays until it is dismissed. */
+export function toast(message, tone = "good") {
+  const close = () => element.remove();
+  const dismiss = tone === "bad" && button("", close, { look: "quiet small", symbol: "cross", "aria-label": "Dismiss" });
+  const element = h(`div.toast.notice.${tone}`, h("span", message), dismiss);
+  fill(document.getElementById("toasts"), element);
+  if (!dismiss) setTimeout(close, 6_000);
+}
+
+// Labelled fields, and forms that keep what was typed when saving fails.
+
+/** A box of several lines if it has `rows`, a drop-down list if it has `options` ({value: label}). */
+export function field(label, name, { value = "", hint, options, optional, ...attributes } = {}) {
+  const id = newId();
+  const common = { id, name, "aria-describedby": hint && `${id}-hint`, ...attributes };
+  const control = options
+    ? h("select", common, Object.entries(options).map(([value, text]) => h("option", { value }, text)))
+    : h(attributes.rows ? "textarea" : "input", { dir: "auto", autocomplete: "off", ...common });
+  control.value = value ?? "";
+  const caption = h("label", { for: id }, label, optional && h("span.muted", " (optional)"));
+  return h("div.field", caption, control, hint && h("p.hint", { id: `${id}-hint` }, hint));
+}
+
+export const choice = (name, value, label, checked) =>
+  h("label.choice", h("input", { type: "radio", name, value, checked }), h("span", label));
+
+export const checkbox = (name, label, checked) =>
+  h("label.choice", h("input", { type: "checkbox", name, checked }), h("span", label));
+
+export const valuesOf = (element) => Object.fromEntries(new FormData(element));
+export const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
+
+/** `submit` gets the values by name. What it throws is shown above the buttons. */
+export function form({ fields, action, look = "primary", beside, layout = "stack", submit }) {
+  const problem = h("div.problem");
+  const send = h(`button.button.${look}`, { type: "submit" }, action);
+  const onsubmit = (event) => {
+    event.preventDefault();
+    whileBusy(send, async () => {
+      fill(problem);
+      try {
+        await submit(valuesOf(element));
+      } catch (error) {
+        fill(problem, failure(inPlainWords(error, element))).scrollIntoView({ block: "nearest" });
+      }
+    });
+  };
+  const element = h(`form.${layout}`, { onsubmit }, fields, problem, h("div.buttons", beside, send));
+  return element;
+}
+
+/** The API starts a message with the name of the field at fault; a person knows the field by its label. */
+function inPlainWords(error, element) {
+  const [, name, rest] = error.message.match(/^(\w+)(?:\.\d+)?: ([^]*)/) ?? [];
+  const label = name && element.elements.namedItem(name)?.labels?.[0];
+  return label ? new Error(`${label.firstChild.textContent}: ${rest}`) : error;
+}
+
+// Modal dialogs. The browser traps the focus, closes on Escape, and hands the focus back.
+
+/** `content` is given the function that closes the dialog; the promise resolves with that function's argument. */
+export function openDialog(title, content, size = "wide") {
+  return new Promise((resolve) => {
+    const id = newId();
+    const close = (result) => {
+      dialog.close();
+      resolve(result);
+    };
+    const onclose = () => {
+      dialog.remove();
+      resolve(undefined);
+    };
+    // The close event comes later, and until then the button that opened the dialog would ignore a key.
+    const oncancel = (event) => event.target === dialog && close();
+    const dialog = h(`dialog.${size}`, { "aria-labelledby": id, onclose, oncancel }, h("h2", { id }, title), content(close));
+    document.body.append(dialog);
+    dialog.showModal();
+  });
+}
+
+/** Resolves with what `submit` returned, or with undefined if the person gave up. */
+export function formDialog(title, { submit, size, prepare, ...options }) {
+  const content = (close) => {
+    let saving = false;
+    const save = async (values) => {
+      saving = true;
+      try {
+        close((await submit(values)) ?? true);
+      } finally {
+        saving = false;
+      }
+    };
+    // Closing would not stop a request that is on its way, only hide how it ended.
+    const element = form({ ...options, beside: button("Cancel", () => saving || close()), submit: save });
+    element.addEventListener("keydown", (event) => saving && event.key === "Escape" && event.preventDefault());
+    prepare?.(element);
+    return element;
+  };
+  return openDialog(title, content, size);
+}
+
+export const confirmed = (title, text, action, work, look = "danger") =>
+  formDialog(title, { fields: h("p", text), action, look, submit: work, size: "narrow" });
