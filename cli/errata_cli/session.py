@@ -111,3 +111,21 @@ def _plain(value: Any) -> str:
     if isinstance(value, list):
         return " | ".join(map(_plain, value))
     return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str] | None:
+    if any(pair and "=" not in pair for pair in given):
+        raise click.BadParameter("write it as NAME=VALUE, such as plan=pro.")
+    return dict(pair.split("=", 1) for pair in given if pair) if given else None
+
+
+context_option = click.option(
+    "--context", multiple=True, metavar="NAME=VALUE", callback=_pairs, help="What the answer depends on; repeatable."
+)
+
+
+def terms(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that say for whom, and when, a correction holds."""
+    command = click.option("--valid-until", metavar="DATE", help="Its last day, or a time; in ISO 8601.")(command)
+    command = click.option("--valid-from", metavar="DATE", help="Its first day, or a time; in ISO 8601.")(command)
+    return context_option(command)

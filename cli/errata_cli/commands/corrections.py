@@ -2,7 +2,7 @@
 
 import click
 
-from errata_cli.session import Session, command_group, with_session
+from errata_cli.session import Session, command_group, terms, with_session
 
 corrections = command_group("corrections", "List and edit corrections.")
 _PATH = "/api/corrections"
@@ -13,7 +13,10 @@ def _path(session: Session, id: str) -> str:
 
 
 @corrections.command("list")
-@click.option("--status", type=click.Choice(["live", "pending", "rejected", "flagged", "disputed", "stale"]))
+@click.option(
+    "--status",
+    type=click.Choice(["live", "pending", "rejected", "flagged", "disputed", "stale", "scheduled", "ending", "ended"]),
+)
 @click.option("--tag")
 @click.option("--search", "-q", help="Words that must all occur.")
 @click.option("--limit", type=click.IntRange(1), help="At most this many.")
@@ -41,6 +44,7 @@ def show(session: Session, id: str) -> None:
 @click.option("--tag", "tags", multiple=True, help="Replaces all tags; repeatable.")
 @click.option("--source", help="Where the right answer comes from.")
 @click.option("--public-question", help="A wording that all askers may see, for one made from an asker's message.")
+@terms
 @click.option("--renew", is_flag=True, help="Start its time to live again.")
 @with_session
 def edit(
@@ -52,12 +56,16 @@ def edit(
     source: str | None,
     public_question: str | None,
     renew: bool,
+    context: dict[str, str] | None,
+    valid_from: str | None,
+    valid_until: str | None,
 ) -> None:
-    """Change a correction. An empty --variant or --tag clears the list."""
+    """Change a correction. An empty --variant, --tag, --context or date clears it."""
     lists = {"question_variants": variants, "tags": tags}
     texts = {"correct_answer": answer, "correct_answer_source": source, "public_question": public_question}
+    others = {"context": context, "valid_from": valid_from, "valid_until": valid_until}
     body = {name: [value for value in values if value] for name, values in lists.items() if values}
-    changes = body | {name: value for name, value in texts.items() if value is not None}
+    changes = body | {name: value for name, value in (texts | others).items() if value is not None}
     if not (changes or renew):
         raise click.UsageError("Give at least one option to change.")
     session.show_record(session.api.request("PATCH", _path(session, id), changes | {"renew": renew}))

@@ -1,19 +1,22 @@
 """`errata ask`, `correct` and `explain`."""
 
+from typing import Any
+
 import click
 
 from errata.client import Reply
-from errata_cli.session import SHORT_ID, Session, table, with_session
+from errata_cli.session import SHORT_ID, Session, context_option, table, terms, with_session
 
 
 @click.command()
 @click.argument("question")
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 @click.option("--lookup", is_flag=True, help="Answer from memory only.")
+@context_option
 @with_session
-def ask(session: Session, question: str, no_cache: bool, lookup: bool) -> None:
+def ask(session: Session, question: str, no_cache: bool, lookup: bool, context: dict[str, str] | None) -> None:
     """Ask a question."""
-    reply = (session.api.lookup if lookup else session.api.ask)(question, cache=not no_cache)
+    reply = (session.api.lookup if lookup else session.api.ask)(question, cache=not no_cache, context=context)
     lines = [reply.answer or "Nothing in memory answers that.", "", f"[{_badge(reply)}]"]
     lines += [f"Related: {related.question or related.answer[:200]}" for related in reply.related]
     if reply.degraded:
@@ -28,6 +31,7 @@ def ask(session: Session, question: str, no_cache: bool, lookup: bool) -> None:
 @click.option("--wrong", help="The wrong answer that was given.")
 @click.option("--source", help="Where the right answer comes from.")
 @click.option("--tag", "tags", multiple=True, help="A tag; repeatable.")
+@terms
 @with_session
 def correct(
     session: Session,
@@ -37,9 +41,12 @@ def correct(
     wrong: str | None,
     source: str | None,
     tags: tuple[str, ...],
+    **terms: Any,
 ) -> None:
     """Give the right ANSWER to a QUESTION."""
-    corrected = session.api.correct(question, answer, variants=variants, wrong_answer=wrong, source=source, tags=tags)
+    corrected = session.api.correct(
+        question, answer, variants=variants, wrong_answer=wrong, source=source, tags=tags, **terms
+    )
     session.show(corrected.model_dump(), f"Correction {corrected.id[:SHORT_ID]} is {corrected.status}.")
 
 

@@ -1,14 +1,26 @@
 """The building blocks of request and response models."""
 
 from datetime import UTC, datetime
+from functools import partial
 from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import AfterValidator, AliasChoices, AliasGenerator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    AliasGenerator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    WithJsonSchema,
+)
 from pydantic.alias_generators import to_camel
 
 from errata import limits
 from errata.language.normalise import normalise
 from errata.records.callers import SPACE_PATTERN
+from errata.records.corrections import read_moment
 
 T = TypeVar("T")
 ID_PATTERN = r"^[A-Za-z0-9._-]{1,200}$"
@@ -43,6 +55,15 @@ def _none_if_blank(text: str | None) -> str | None:
     return text if text and text.strip() else None
 
 
+def _moment(value: object, *, end: bool) -> float | None:
+    if value in (None, ""):
+        return None
+    try:
+        return read_moment(value if isinstance(value, str) else "", end=end)
+    except ValueError:
+        raise ValueError("must be a date such as 2027-01-31, or a time such as 2027-01-31T09:00:00+01:00") from None
+
+
 NotBlank = AfterValidator(_not_blank)
 _Trimmed = AfterValidator(lambda text: text.strip())
 _Optional = AfterValidator(_none_if_blank)
@@ -59,6 +80,10 @@ Variants = Annotated[list[Question], Field(max_length=limits.VARIANTS)]
 Sources = Annotated[list[Source], Field(max_length=limits.SOURCES)]
 Tags = Annotated[list[Tag], Field(max_length=limits.TAGS)]
 Phrases = Annotated[list[Phrase], Field(max_length=limits.PHRASES)]
+Context = Annotated[
+    dict[Tag, Annotated[Name, _Trimmed]],
+    Field(max_length=limits.CONTEXT_PAIRS, description='What an answer depends on, such as {"plan": "pro"}.'),
+]
 Shared = Annotated[
     bool | None,
     Field(description="Whether the answer holds nothing personal, and so may be served to others."),
@@ -67,6 +92,11 @@ PublicQuestion = Annotated[
     Question | None,
     Field(description="From a reviewer: a wording for all to see. A new one becomes a variant."),
 ]
+_ISO_8601 = WithJsonSchema(
+    {"anyOf": [{"type": "string"}, {"type": "null"}], "description": "ISO 8601; UTC by default."}
+)
+ValidFrom = Annotated[float | None, BeforeValidator(partial(_moment, end=False)), _ISO_8601]
+ValidUntil = Annotated[float | None, BeforeValidator(partial(_moment, end=True)), _ISO_8601]
 # A form's empty optional box means "none".
 OptionalAnswer = Annotated[Annotated[str, StringConstraints(max_length=limits.ANSWER_CHARS)] | None, _Optional]
 OptionalSource = Annotated[Annotated[str, StringConstraints(max_length=limits.SOURCE_CHARS)] | None, _Optional]

@@ -13,7 +13,7 @@ from errata.language.normalise import normalise
 from errata.language.personal_data import has_personal_data
 from errata.ports import Space
 from errata.records.callers import Caller
-from errata.records.corrections import KIND, Content, Correction, Status
+from errata.records.corrections import KIND, Content, Correction, Status, Timing
 from errata.records.review import ReviewItem, ReviewKind
 from errata.storage.answers import get_answer
 from errata.storage.counts import count_feedback, uses
@@ -23,6 +23,7 @@ from errata_functions.http.call import Call
 from errata_functions.http.fields import (
     AnswerText,
     Body,
+    Context,
     Id,
     Moment,
     Name,
@@ -36,6 +37,8 @@ from errata_functions.http.fields import (
     Reply,
     Sources,
     Tags,
+    ValidFrom,
+    ValidUntil,
     Variants,
     given_fields,
 )
@@ -53,6 +56,9 @@ class CorrectBody(Body):
     wrong_answer_sources: Sources | None = None
     correct_answer_source: OptionalSource = None
     tags: Tags | None = None
+    context: Context | None = None
+    valid_from: ValidFrom = None
+    valid_until: ValidUntil = None
     user: Name | None = None
     public_question: PublicQuestion = None
     private_question: bool = Field(False, description="True if original_question is an asker's message.")
@@ -87,14 +93,16 @@ def _what_was_said(space: Space, caller: Caller, answer_id: str, fields: dict[st
     """The server's record of the wrong answer outranks the caller's."""
     answer = get_answer(space, answer_id)
     said = {"wrong_answer": answer.answer, "wrong_answer_sources": answer.sources} if answer.answer else {}
+    key = Correction.key_of(space.name, answer.correction_id or "")
+    if served := answer.correction_id and Reader(space.store).get(Correction, key):
+        fields = {"context": served.context} | fields
     if "original_question" in fields:
         # A page that fills the box with the asker's message has not made it public.
         return fields | said | {"private_wordings": [answer.question] if answer.question and not caller.reviews else []}
     question = answer.standalone_question()
     # A variant is its correction's question. A match by meaning may be the very mistake, so that one is left alone.
-    if answer.correction_id and answer.match_kind == "exact":
-        served = Reader(space.store).get(Correction, Correction.key_of(space.name, answer.correction_id))
-        question = served.original_question if served else question
+    if served and answer.match_kind == "exact":
+        question = served.original_question
     return fields | said | {"original_question": question, "private_wordings": [question]}
 
 
@@ -107,6 +115,9 @@ class ContentView(Reply):
     correct_answer_source: str | None
     tags: list[str]
     private_wordings: list[str] = Field(description="Askers' messages: they match, and no other asker sees them.")
+    context: dict[str, str]
+    valid_from: Moment | None
+    valid_until: Moment | None
 
 
 class VersionView(ContentView):
@@ -134,6 +145,7 @@ class ReviewItemView(Reply):
 class CorrectionView(VersionView):
     normalized_question: str
     status: Status
+    timing: Timing
     correction_count: int
     times_reused: int
     last_used: Moment | None
@@ -154,6 +166,7 @@ def correction_views(space: Space, corrections: Sequence[Correction]) -> list[Co
         counter = used.get(correction.id)
         derived = {
             "normalized_question": normalise(correction.original_question),
+            "timing": correction.timing(space.now()),
             "times_reused": counter.values["count"] if counter else 0,
             "last_used": counter.stamp if counter else None,
             "disputed": "disputed" in correction.reviews.values(),
@@ -172,7 +185,9 @@ VersionNumber = Annotated[int, Field(ge=0, lt=10**9)]
 
 
 class CorrectionsQuery(PageQuery):
-    status: Literal["live", "pending", "rejected", "flagged", "disputed", "stale"] | None = None
+    status: (
+        Literal["live", "pending", "rejected", "flagged", "disputed", "stale", "scheduled", "ending", "ended"] | None
+    ) = None
     tag: str | None = None
     q: str | None = Field(None, description="Words that must all occur in the wordings, the answer or the tags.")
 
@@ -187,6 +202,9 @@ class CorrectionPatch(Body):
     wrong_answer_sources: Sources = []
     correct_answer_source: OptionalSource = None
     tags: Tags = []
+    context: Context = {}
+    valid_from: ValidFrom = None
+    valid_until: ValidUntil = None
     counter_examples: Annotated[list[Question], Field(max_length=limits.COUNTER_EXAMPLES)] = []
     public_question: PublicQuestion = None
     version: VersionNumber | None = Field(None, description="Refuse the edit unless this is still the version.")
@@ -235,6 +253,12 @@ def delete_correction(call: Call, id: str) -> Ok:
     """Delete a correction with its history."""
     edits.delete(call.space, id)
     return Ok()
+
+
+@routes.get("/api/corrections/{id}/siblings", "admin")
+def correction_siblings(call: Call, id: str) -> Page[CorrectionView]:
+    """List all answers to a correction's question: one for each context and starting date."""
+    return Page(items=correction_views(call.space, edits.siblings(call.space, id)))
 
 
 @routes.get("/api/corrections/{id}/history", "admin")

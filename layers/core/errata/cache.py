@@ -19,7 +19,7 @@ from errata.storage.currency import link_to_provenance, predates, retire_text_an
 from errata.storage.links import Link, follow, question_topic
 from errata.storage.reader import Reader, Records, listed
 from errata.storage.transactions import Transaction, transact
-from errata.storage.wordings import by_hash
+from errata.storage.wordings import applying
 from errata.telemetry import degradable
 
 _JUDGED = 3
@@ -93,7 +93,7 @@ def is_servable(space: Space, entry: CacheEntry, near: Sequence[Correction]) -> 
     """`near` are the corrections near the question."""
     if entry.held or entry.flagged or predates(entry.made_from, near):
         return False
-    return stands(Reader(space.store), space.name, entry.made_from)
+    return stands(Reader(space.store), space, entry.made_from)
 
 
 def _may_answer_other_words(entry: CacheEntry, question: str) -> bool:
@@ -129,11 +129,7 @@ def store_waiting_answer(space: Space, search: Search, entry_id: str) -> None:
         if (tally and tally.flagged) or tx.get(Suppression, suppression_key):
             return
         near = _corrections_near(tx, search, waiting.question)
-        if (
-            near is None
-            or predates(waiting.made_from, near)
-            or not stands(tx.unwatched(), space.name, waiting.made_from)
-        ):
+        if near is None or predates(waiting.made_from, near) or not stands(tx.unwatched(), space, waiting.made_from):
             return
         if (
             stored
@@ -151,13 +147,13 @@ def store_waiting_answer(space: Space, search: Search, entry_id: str) -> None:
 
 
 def _corrections_near(tx: Transaction, search: Search, question: str) -> list[Correction] | None:
-    """None if one of them answers the question."""
+    """None if one of them answers the question in every context. The others count when the entry is read."""
     space, judged = tx.space, []
     if space.settings.corrections_enabled:
-        if by_hash(space, tx, question_id(question)):
+        if applying(space, question, {}):
             return None
         with degradable("search"):
-            judged = nearest_corrections(space, search, question, search.embedder.embed(question))
+            judged = nearest_corrections(space, search, question, search.embedder.embed(question), {})
     if any(judgement.outcome == "serve" for _, judgement in judged):
         return None
     return [correction for correction, judgement in judged if judgement.outcome == "related"]

@@ -12,8 +12,10 @@ from errata.records.corrections import KIND, Content, Correction, Status, Versio
 from errata.storage.counts import uses_key
 from errata.storage.reader import Reader, Records, listed
 from errata.storage.transactions import Transaction, transact
-from errata.storage.wordings import get_correction
+from errata.storage.wordings import get_correction, with_wording
 from errata.telemetry import degradable
+
+_ENDING_SECONDS = 14 * 86_400
 
 
 def edit(
@@ -89,6 +91,13 @@ def history(space: Space, correction_id: str, after: str | None, limit: int) -> 
     return Records.of(Version, page)
 
 
+def siblings(space: Space, correction_id: str) -> list[Correction]:
+    """All answers to its question, the most general first."""
+    own = get_correction(Reader(space.store), space.name, correction_id)
+    found = {each.id: each for each in [own, *with_wording(space, question_id(own.original_question))]}
+    return sorted(found.values(), key=lambda each: (len(each.context), sorted(each.context.items()), each.starts_at))
+
+
 def search(
     space: Space,
     after: str | None,
@@ -101,7 +110,7 @@ def search(
     """Most recently changed first. "pending" includes live corrections with a proposal that waits."""
     tests: list[Callable[[Correction], bool]] = []
     if status:
-        tests.append(lambda correction: _has_status(correction, status))
+        tests.append(lambda correction: _has_status(correction, status, space.now()))
     if tag:
         tests.append(lambda correction: tag in correction.tags)
     if text:
@@ -111,7 +120,12 @@ def search(
     return listed(space.store, Correction, f"{space.name}#corrections", after, limit, keep)
 
 
-def _has_status(correction: Correction, status: str) -> bool:
+def _has_status(correction: Correction, status: str, now: float) -> bool:
+    if status in ("scheduled", "ended"):
+        return correction.status == "live" and correction.timing(now) == status
+    if status == "ending":
+        ends = filter(None, [correction.valid_until, correction.expires_at])
+        return correction.in_force(now) and any(end < now + _ENDING_SECONDS for end in ends)
     waiting = set(correction.reviews.values())
     if status == "pending":
         return bool(waiting - {"disputed", "stale"})

@@ -12,14 +12,14 @@ from errata.corrections.versions import (
     with_public_question,
 )
 from errata.errors import Forbidden, NotFound
-from errata.language.normalise import normalise, same_answer
+from errata.language.normalise import normalise, question_id, same_answer
 from errata.ports import Space
 from errata.records.callers import ADMIN, Caller
-from errata.records.corrections import Content, Correction
+from errata.records.corrections import GENERAL, Content, Correction, pairs_of
 from errata.records.review import ReviewItem, ReviewKind
 from errata.storage.counts import count_feedback
 from errata.storage.transactions import Transaction, transact
-from errata.storage.wordings import get_correction, locate
+from errata.storage.wordings import get_correction, locate, with_wording
 
 Lesson = Literal["variant", "counter_example"]
 
@@ -35,10 +35,12 @@ def submit(space: Space, caller: Caller, offered: Content, public_question: str 
     if public_question and not caller.reviews:
         raise Forbidden("public_question: only a reviewer may publish a wording.")
 
+    offered = _in_place_of_todays(space, offered)
+
     def work(tx: Transaction) -> Submitted:
-        correction_id, current = locate(tx, space.name, offered.original_question)
+        correction_id, current = locate(tx, space.name, offered)
         content = merged(current, offered)
-        if not (caller.needs_review(space.settings) or _overrules_a_reviewer(tx, caller, current)):
+        if not (caller.needs_review(space.settings) or _overrules_a_reviewer(tx, caller, current, offered)):
             publish(tx, current, offered, caller.id, public_question)
         elif not (current and current.status == "live" and current.content() == content):
             check_wordings_are_free(tx.unwatched(), space.name, correction_id, content)
@@ -49,10 +51,29 @@ def submit(space: Space, caller: Caller, offered: Content, public_question: str 
     return transact(space, work)
 
 
-def _overrules_a_reviewer(tx: Transaction, caller: Caller, current: Correction | None) -> bool:
+def _in_place_of_todays(space: Space, offered: Content) -> Content:
+    """A fix with no dates of its own replaces the answer that is served today, and ends when that one would."""
+    if offered.valid_from is not None:
+        return offered
+    own_id = question_id(offered.original_question)
+    same = [
+        each
+        for each in with_wording(space, own_id, offered.context)
+        if each.in_force(space.now())
+        and (question_id(each.original_question), pairs_of(each.context)) == (own_id, pairs_of(offered.context))
+    ]
+    if not (served := max(same, key=lambda each: each.valid_from or 0, default=None)):
+        return offered
+    dates = {"valid_from": served.valid_from, "valid_until": offered.valid_until or served.valid_until}
+    return offered.model_copy(update=dates)
+
+
+def _overrules_a_reviewer(tx: Transaction, caller: Caller, current: Correction | None, offered: Content) -> bool:
     """The local page needs no token, so it may answer a question first but not undo what the admin decided."""
-    if not current or caller.reviews or tx.space.settings.moderation == "open":
+    if caller.reviews or tx.space.settings.moderation == "open":
         return False
+    if not current:  # a context or a date of its own would put it in front of the question's other answers
+        return offered.slot != GENERAL
     return current.status in ("rejected", "flagged") or ADMIN.id in (current.corrected_by, current.answered_by)
 
 
@@ -189,6 +210,7 @@ def _fulfils(correction: Correction, proposed: Content) -> bool:
     return (
         same_answer(correction.correct_answer, proposed.correct_answer)
         and set(map(normalise, proposed.wordings)) <= set(map(normalise, correction.wordings))
+        and proposed.valid_until in (None, correction.valid_until)
         and set(proposed.tags) <= set(correction.tags)
         and proposed.correct_answer_source in (None, correction.correct_answer_source)
     )

@@ -23,6 +23,8 @@ def tidied(content: Content) -> Content:
     tidy.question_variants = distinct_questions(content.question_variants, without=[content.original_question])
     tidy.private_wordings = [wording for wording in tidy.wordings if not content.is_public(wording)]
     tidy.tags = list(dict.fromkeys(content.tags))
+    if (tidy.valid_from or 0) >= (tidy.valid_until or float("inf")):
+        raise Invalid("valid_until: must be later than valid_from.")
     for name, limit in (("question_variants", limits.VARIANTS), ("tags", limits.TAGS)):
         if (count := len(getattr(tidy, name))) > limit:
             raise Invalid(f"{name}: the correction would have {count}, and the limit is {limit}.")
@@ -41,6 +43,7 @@ def merged(current: Correction | None, offered: Content) -> Content:
         offered.private_wordings, without=current.wordings
     )
     result.tags = current.tags + offered.tags
+    result.context, result.valid_from = current.context, current.valid_from
     if offered.correct_answer == current.correct_answer:
         result.correct_answer_source = offered.correct_answer_source or current.correct_answer_source
         result.wrong_answer = offered.wrong_answer or current.wrong_answer
@@ -61,14 +64,14 @@ def with_public_question(content: Content, question: str | None) -> Content:
 
 def check_wordings_are_free(reader: Reader, space: str, own_id: str, content: Content) -> None:
     wordings = {question_id(wording): wording for wording in content.wordings}
-    pointers = reader.get_all(Pointer, [Pointer.key_of(space, wording_id) for wording_id in wordings])
+    pointers = reader.get_all(Pointer, [Pointer.key_of(space, wording_id, content.slot) for wording_id in wordings])
     foreign = [pointer for pointer in pointers if pointer.correction_id != own_id]
     # Whoever takes a wording also writes its pointer, so a transaction need not watch the owners as well.
     owners = reader.unwatched()
     owners.load([Correction.key_of(space, pointer.correction_id) for pointer in foreign])
     for pointer in foreign:
         owner = owners.get(Correction, Correction.key_of(space, pointer.correction_id))
-        if owner and owner.holds_its_wordings and owner.wording_with_id(pointer.wording_id):
+        if owner and owner.holds(pointer):
             is_own = wordings[pointer.wording_id] == content.original_question
             field, shown = "original_question" if is_own else "question_variants", owner.public_wording()
             raise Conflict(
@@ -103,7 +106,7 @@ def save_version(
     if current:
         saved = current.model_copy(update=dict(content) | stamp, deep=True)
     else:
-        identity = {"space": space.name, "id": locate(tx, space.name, content.original_question)[0]}
+        identity = {"space": space.name, "id": locate(tx, space.name, content)[0]}
         saved = Correction.model_validate(dict(content) | stamp | identity)
     saved.version += 1
     new_answer = not (current and continues and same_answer(current.correct_answer, content.correct_answer))
@@ -111,8 +114,10 @@ def save_version(
         saved.correction_count, saved.answered_by = saved.correction_count + 1, author
         start_afresh(tx, saved)
         tx.count(counts.today(space, new_corrections=1), *counts.wrong_sources(space, content.wrong_answer_sources))
-    if new_answer or renew:
-        saved.expires_at = space.in_days(space.settings.correction_ttl_days)
+    redated = current is not None and (current.valid_from, current.valid_until) != (saved.valid_from, saved.valid_until)
+    if new_answer or renew or redated:
+        full_life = saved.starts_at + space.settings.correction_ttl_days * counts.DAY
+        saved.expires_at = int(max(full_life, saved.valid_until or 0))
         tx.count(counts.keep_uses(space, KIND, saved.id, saved.expires_at))
     tx.put(Version.model_validate(saved.model_dump()))
     put_correction(tx, current, saved)
@@ -124,9 +129,9 @@ def put_correction(tx: Transaction, before: Correction | None, after: Correction
     space = tx.space.name
     if after.holds_its_wordings:
         check_wordings_are_free(tx, space, after.id, after)
-        for wording in after.wordings:
-            wording_id = question_id(wording)
-            tx.put(Pointer(space=space, wording_id=wording_id, correction_id=after.id, expires_at=after.expires_at))
+        place = {"space": space, "slot": after.slot, "context": after.context, "expires_at": after.expires_at}
+        for wording_id in map(question_id, after.wordings):
+            tx.put(Pointer.model_validate(place | {"wording_id": wording_id, "correction_id": after.id}))
         for source in after.cited_sources:
             tx.put(Link(space=space, topic=source_topic(source), kind=KIND, id=after.id, expires_at=after.expires_at))
     _retire_texts(tx, before, after)
@@ -138,7 +143,7 @@ def put_correction(tx: Transaction, before: Correction | None, after: Correction
 
 def _retire_texts(tx: Transaction, before: Correction | None, after: Correction) -> None:
     was_live = before is not None and before.status == "live"
-    if before and was_live and (after.status != "live" or before.correct_answer != after.correct_answer):
+    if before and was_live and (not after.in_force(tx.space.now()) or before.correct_answer != after.correct_answer):
         retire_copies(tx, before)
     wrong = after.wrong_answer if after.status == "live" else None
     known = before is not None and was_live and before.wrong_answer == wrong

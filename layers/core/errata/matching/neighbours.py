@@ -1,6 +1,8 @@
 """What lies near a question. k-NN proposes, and the store has the last word on what exists."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
 from errata.language.normalise import digest
 from errata.ports import Search, Space
@@ -9,13 +11,15 @@ from errata.ports.matcher import Candidate, Judgement
 from errata.ports.models import Embedder, Vector
 from errata.ports.store import Key
 from errata.records.base import R
-from errata.records.corrections import KIND, Correction
+from errata.records.corrections import KIND, Context, Correction
 from errata.storage.reader import Reader
+from errata.storage.wordings import applying
 
 # More than one correction's 51 wordings, so that a rival answer is always seen.
 _PARTS = 60
 _ENTRIES = 8
 JUDGED = 5
+_SPARE = 2  # corrections read for one wording; the index may still hold one that is gone
 
 
 def wording_parts(embedder: Embedder, wordings: Iterable[str]) -> list[Part]:
@@ -52,18 +56,50 @@ def _label(wording: str) -> str:
 
 
 def nearest_corrections(
-    space: Space, search: Search, question: str, vector: Vector
+    space: Space, search: Search, question: str, vector: Vector, context: Context
 ) -> list[tuple[Correction, Judgement]]:
-    """The nearest few, as the matcher ranks them."""
-    corrections, candidates = {}, []
-    for correction, labels in nearest_records(
-        space, search.index, Shelf(space.name, KIND), vector, Correction, Correction.key_of
-    ):
-        if correction.status == "live" and (cosines := cosines_by_wording(correction.wordings, labels)):
-            corrections[correction.id] = correction
-            candidates.append(as_candidate(correction, cosines))
-    judgements = search.matcher.judge(question, candidates[:JUDGED]) if candidates else []
-    return [(corrections[judgement.id], judgement) for judgement in judgements]
+    """The nearest few that apply in this context, as the matcher ranks them."""
+    near = _near_candidates(space, search.index, vector, context)
+    if not near:
+        return []
+    judgements = search.matcher.judge(question, [candidate for _, candidate in near.values()])
+    return [(near[each.id][0], _unless_tied(each, near[each.id][1])) for each in judgements]
+
+
+def _near_candidates(
+    space: Space, index: Index, vector: Vector, context: Context
+) -> dict[str, tuple[Correction, Candidate]]:
+    found: dict[str, tuple[Correction, Candidate]] = {}
+    for near, labels in _one_for_each_wording(space, index, vector):
+        cosines = cosines_by_wording(near.wordings, labels)
+        if len(found) >= JUDGED or not cosines:
+            continue
+        # The index knows wordings. Which of a wording's corrections answers is for the store to say.
+        winners = applying(space, max(cosines, key=lambda wording: cosines[wording]), context)
+        for winner in winners:
+            candidate = replace(as_candidate(winner, cosines), tied=len(winners) > 1)
+            if winner.id != near.id:
+                examples = (*candidate.counter_examples, *near.counter_examples)
+                candidate = replace(candidate, wordings=tuple(cosines), counter_examples=examples)
+            found.setdefault(winner.id, (winner, candidate))
+    return found
+
+
+def _one_for_each_wording(space: Space, index: Index, vector: Vector) -> list[tuple[Correction, dict[str, float]]]:
+    """A question with an answer for each of forty products must not crowd out the other questions."""
+    cosines: dict[Key, dict[str, float]] = {}
+    seen: Counter[str] = Counter()
+    for hit in index.nearest(Shelf(space.name, KIND), vector, _PARTS):
+        seen[hit.label] += 1
+        if seen[hit.label] <= _SPARE:
+            cosines.setdefault(Correction.key_of(space.name, hit.id), {})[hit.label] = hit.score
+    return [(each, cosines[each.key()]) for each in Reader(space.store).get_all(Correction, list(cosines)[:_ENTRIES])]
+
+
+def _unless_tied(judgement: Judgement, candidate: Candidate) -> Judgement:
+    if candidate.tied and judgement.outcome == "serve":
+        return replace(judgement, outcome="related", reason="another answer is as specific to this context")
+    return judgement
 
 
 def as_candidate(correction: Correction, cosines: dict[str, float]) -> Candidate:

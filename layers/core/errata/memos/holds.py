@@ -54,7 +54,7 @@ def follow_vote(tx: Transaction, caller: Caller, answer: AnswerRecord, *, up: bo
 def _take_hold(tx: Transaction, hold_id: str, caller: Caller, offered: Memo) -> MemoOutcome:
     waits = caller.needs_review(tx.space.settings)
     memo = tx.get(Memo, offered.key())
-    if memo is None or memo.status == "cancelled" or not stands(tx.unwatched(), memo.space, memo.made_from):
+    if memo is None or memo.status == "cancelled" or not stands(tx.unwatched(), tx.space, memo.made_from):
         if memo:
             changes.erase(tx, memo)
         memo = offered.model_copy(update={"question_ids": [], "awaits_review": waits})
@@ -157,7 +157,7 @@ def draft(tx: Transaction, answer: AnswerRecord, voter: Caller) -> Memo | Refusa
     if _is_personal(memo):
         return "personal_data"
     # The transaction watches the correction's keys, so either this vote sees it or its job sees this memo.
-    if is_corrected(space, tx, memo) or not stands(tx.unwatched(), space.name, made_from):
+    if is_corrected(space, tx, memo, {}) or not stands(tx.unwatched(), space, made_from):
         return "corrected"
     return memo
 

@@ -9,14 +9,14 @@ from errata.ports import Search, Space
 from errata.ports.index import Shelf
 from errata.ports.matcher import Judgement, Outcome
 from errata.ports.store import Key
-from errata.records.corrections import Correction
+from errata.records.corrections import Context, Correction, Pointer
 from errata.records.memos import KIND, PHRASES_JOB, Memo, Status
 from errata.records.review import ReviewItem
 from errata.storage.currency import predates, retire_text, stands
 from errata.storage.links import Link, follow, question_topic
 from errata.storage.reader import Reader
 from errata.storage.transactions import Transaction, transact
-from errata.storage.wordings import by_hash, hash_keys
+from errata.storage.wordings import by_hash
 from errata.telemetry import degradable
 
 _CANCELLED_DAYS = 1
@@ -114,22 +114,22 @@ def _move(space: Space, memo_id: str, start: tuple[Status, ...], end: Status, er
     return transact(space, work, durable=False)
 
 
-def is_corrected(space: Space, reader: Reader, memo: Memo) -> bool:
-    """By hash: from the store alone."""
+def is_corrected(space: Space, reader: Reader, memo: Memo, context: Context) -> bool:
+    """By hash: from the store alone. A transaction that is given as the `reader` watches the memo's wordings."""
     if not space.settings.corrections_enabled:
         return False
-    reader.load([key for wording_id in memo.question_ids for key in hash_keys(space, wording_id)])
-    found = (by_hash(space, reader, wording_id) for wording_id in memo.question_ids)
-    return any(_overrules(exact[0], memo, "serve") for exact in found if exact)
+    reader.load([Pointer.key_of(space.name, wording_id) for wording_id in memo.question_ids])
+    found = (each for wording_id in memo.question_ids for each in by_hash(space, wording_id, context))
+    return any(_overrules(correction, memo, "serve") for correction in found)
 
 
-def is_current(space: Space, search: Search, reader: Reader, memo: Memo) -> bool:
+def is_current(space: Space, search: Search, reader: Reader, memo: Memo, context: Context) -> bool:
     """Asked on every recall: a correction counts from the moment that it is made, whatever its job has found."""
-    if not stands(reader, space.name, memo.made_from) or is_corrected(space, reader, memo):
+    if not stands(reader, space, memo.made_from) or is_corrected(space, reader, memo, context):
         return False
     judged = []
     with degradable("embedder"):
-        judged = _judged(space, search, memo)
+        judged = _judged(space, search, memo, context)
     # A memo lives for long, and is only an example: unlike a cached answer, it outlasts what is loosely related.
     close = [each for each, how in judged if how.outcome == "related" and how.cosine >= _CLOSE]
     overruled = any(_overrules(correction, memo, how.outcome) for correction, how in judged)
@@ -138,14 +138,14 @@ def is_current(space: Space, search: Search, reader: Reader, memo: Memo) -> bool
 
 def is_corrected_in_other_words(space: Space, search: Search, memo: Memo) -> bool:
     return any(
-        _overrules(correction, memo, judgement.outcome) for correction, judgement in _judged(space, search, memo)
+        _overrules(correction, memo, judgement.outcome) for correction, judgement in _judged(space, search, memo, {})
     )
 
 
-def _judged(space: Space, search: Search, memo: Memo) -> list[tuple[Correction, Judgement]]:
+def _judged(space: Space, search: Search, memo: Memo, context: Context) -> list[tuple[Correction, Judgement]]:
     if not space.settings.corrections_enabled:
         return []
-    return nearest_corrections(space, search, memo.prompt, search.embedder.embed(memo.prompt))
+    return nearest_corrections(space, search, memo.prompt, search.embedder.embed(memo.prompt), context)
 
 
 def retire_by_hash(space: Space, correction: Correction) -> None:

@@ -65,7 +65,7 @@ def find(space: Space, search: Search, reach: Reach, query: str, top_k: int) -> 
         by_gist = gists.cosines(search.gist_embedder, query, memos)
     candidates = [Candidate(memo, _cosines(memo, near, by_keyword), by_gist.get(memo.id)) for memo in memos]
     ranked = rank(query, candidates, space.settings.memo_threshold, space.now())
-    return list(islice((each for each in ranked if is_current(space, search, reader, each.memo)), top_k))
+    return list(islice((each for each in ranked if is_current(space, search, reader, each.memo, reach.context)), top_k))
 
 
 def count_recalls(space: Space, found: Iterable[Scored]) -> None:

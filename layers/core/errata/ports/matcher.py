@@ -15,6 +15,7 @@ class Candidate:
     wordings: tuple[str, ...]
     cosines: Mapping[str, float]  # by the index's embedder, for the wordings that k-NN returned (at least one)
     counter_examples: tuple[str, ...] = ()
+    tied: bool = False  # with another answer to the same question, so it can only guide
 
 
 @dataclass(frozen=True)

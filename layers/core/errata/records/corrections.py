@@ -1,14 +1,31 @@
 """What is stored for a correction."""
 
-from collections.abc import Iterable
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal, TypeAlias
 
-from errata.language.normalise import normalise, question_id
+from errata.language.normalise import digest, normalise, question_id
 from errata.ports.store import Key, Listing
 from errata.records.base import Model, Record, in_time_order
 
 KIND = "correction"
 Status = Literal["live", "pending", "rejected", "flagged"]
+Timing = Literal["scheduled", "current", "ended"]
+Context: TypeAlias = Mapping[str, str]
+GENERAL = "-"  # the slot of a correction with no context and no start
+
+
+def pairs_of(context: Context) -> set[tuple[str, str]]:
+    return {(name.strip().casefold(), value.strip().casefold()) for name, value in context.items()}
+
+
+def read_moment(text: str, *, end: bool = False) -> float:
+    """From ISO 8601, in UTC unless it says otherwise. As an `end`, a bare date includes that day. Raises ValueError."""
+    moment = datetime.fromisoformat(text := text.strip().upper())
+    if not 1970 < moment.year < 9000:
+        raise ValueError(f"year {moment.year} is out of range")
+    whole_day = timedelta(days=end and len(text) <= len("2000-01-01"))
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) + whole_day).timestamp()
 
 
 class Content(Model):
@@ -22,6 +39,21 @@ class Content(Model):
     correct_answer_source: str | None = None
     tags: list[str] = []
     private_wordings: list[str] = []  # those taken from an asker's message: they match, and are shown to no asker
+    context: dict[str, str] = {}
+    valid_from: float | None = None
+    valid_until: float | None = None
+
+    @property
+    def slot(self) -> str:
+        """A question has one correction a slot: one for each context, and one for each date that a fix starts on."""
+        if not self.context and self.valid_from is None:
+            return GENERAL
+        return digest(str(self.valid_from), *(part for pair in sorted(pairs_of(self.context)) for part in pair))[:32]
+
+    def timing(self, now: float) -> Timing:
+        if self.valid_until is not None and now >= self.valid_until:
+            return "ended"
+        return "scheduled" if now < (self.valid_from or 0) else "current"
 
     @property
     def wordings(self) -> list[str]:
@@ -38,7 +70,8 @@ class Content(Model):
         return not self.private_wordings or normalise(wording) not in map(normalise, self.private_wordings)
 
     def public_wording(self, preferred: str | None = None) -> str | None:
-        return next(filter(self.is_public, [preferred, *self.wordings] if preferred else self.wordings), None)
+        public = list(filter(self.is_public, self.wordings))
+        return preferred if preferred in public else next(iter(public), None)
 
     def content(self) -> "Content":
         return Content(**{name: getattr(self, name) for name in Content.model_fields})
@@ -82,6 +115,17 @@ class Correction(_StoredContent):
     def holds_its_wordings(self) -> bool:
         return self.status in ("live", "flagged")
 
+    @property
+    def starts_at(self) -> float:
+        """Since when this version has been served."""
+        return max(self.corrected_at, self.valid_from or 0)
+
+    def in_force(self, now: float) -> bool:
+        return self.status == "live" and self.timing(now) == "current"
+
+    def holds(self, pointer: "Pointer") -> bool:
+        return self.holds_its_wordings and self.slot == pointer.slot and bool(self.wording_with_id(pointer.wording_id))
+
 
 class Version(_StoredContent):
     id: str
@@ -99,17 +143,19 @@ class Version(_StoredContent):
 
 
 class Pointer(Record):
-    """Leads from a wording's hash to its correction. It counts only while the correction still has that wording."""
+    """Leads from a wording's hash to its correction. It counts only while the correction `holds` it."""
 
     wording_id: str
     correction_id: str
+    slot: str = GENERAL
+    context: dict[str, str] = {}
 
     @staticmethod
-    def key_of(space: str, wording_id: str) -> Key:
-        return Key(f"{space}#wording#{wording_id}")
+    def key_of(space: str, wording_id: str, slot: str = GENERAL) -> Key:
+        return Key(f"{space}#wording#{wording_id}", slot)
 
     def key(self) -> Key:
-        return self.key_of(self.space, self.wording_id)
+        return self.key_of(self.space, self.wording_id, self.slot)
 
 
 def distinct_questions(questions: Iterable[str], *, without: Iterable[str] = ()) -> list[str]:

@@ -1,5 +1,6 @@
 """What is stored for a memo, and how callers see one."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
@@ -32,10 +33,11 @@ def audience_of(scope: str | None, owner: str | None) -> str:
 
 
 class Reach(NamedTuple):
-    """Who is recalling, and in which scope."""
+    """Who is recalling, and in which scope and context."""
 
     scope: str
     person: str | None = None
+    context: Mapping[str, str] = {}
 
     @property
     def audiences(self) -> list[str]:

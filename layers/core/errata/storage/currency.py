@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from errata.ports import Space
 from errata.records.corrections import Correction
 from errata.records.memos import Memo
 from errata.records.provenance import EVERY_SPACE, RETIRED_JOB, Provenance, RetiredText, SourceChange, text_id
@@ -13,13 +14,13 @@ from errata.storage.transactions import Transaction
 _INDEXING_SECONDS = 300
 
 
-def stands(reader: Reader, space: str, made_from: Provenance) -> bool:
+def stands(reader: Reader, space: Space, made_from: Provenance) -> bool:
     """From the store alone, in one round trip as a rule."""
-    texts = [RetiredText.key_of(space, id) for id in made_from.texts]
-    corrections = [Correction.key_of(space, id) for id in made_from.corrections]
-    memos = [Memo.key_of(space, id) for id in made_from.memos]
+    texts = [RetiredText.key_of(space.name, id) for id in made_from.texts]
+    corrections = [Correction.key_of(space.name, id) for id in made_from.corrections]
+    memos = [Memo.key_of(space.name, id) for id in made_from.memos]
     topics = map(source_topic, made_from.sources)
-    changes = [SourceChange.key_of(home, topic) for topic in topics for home in (space, EVERY_SPACE)]
+    changes = [SourceChange.key_of(home, topic) for topic in topics for home in (space.name, EVERY_SPACE)]
     reader.load(texts + corrections + memos + changes)
     return (
         all(_serves(reader, space, each.unless_served_by, each.id) for each in reader.get_all(RetiredText, texts))
@@ -32,8 +33,7 @@ def stands(reader: Reader, space: str, made_from: Provenance) -> bool:
 def predates(made_from: Provenance, near: Iterable[Correction]) -> bool:
     """Whether it was made without knowing of one of these corrections."""
     return any(
-        each.id not in made_from.corrections and each.corrected_at > made_from.made_at - _INDEXING_SECONDS
-        for each in near
+        each.id not in made_from.corrections and each.starts_at > made_from.made_at - _INDEXING_SECONDS for each in near
     )
 
 
@@ -58,6 +58,6 @@ def link_to_provenance(tx: Transaction, kind: str, id: str, made_from: Provenanc
         tx.put(Link(space=tx.space.name, topic=topic, kind=kind, id=id, expires_at=expires_at))
 
 
-def _serves(reader: Reader, space: str, correction_id: str | None, text: str) -> bool:
-    correction = reader.get(Correction, Correction.key_of(space, correction_id)) if correction_id else None
-    return correction is not None and correction.status == "live" and text_id(correction.correct_answer) == text
+def _serves(reader: Reader, space: Space, correction_id: str | None, text: str) -> bool:
+    correction = reader.get(Correction, Correction.key_of(space.name, correction_id)) if correction_id else None
+    return correction is not None and correction.in_force(space.now()) and text_id(correction.correct_answer) == text

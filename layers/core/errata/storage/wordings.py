@@ -1,12 +1,13 @@
 """Finds a correction by its id or by the hash of a wording."""
 
+from collections.abc import Iterable
+
 from errata.errors import NotFound
 from errata.language import format_1
-from errata.language.normalise import digest, question_id
+from errata.language.normalise import digest, question_id, same_answer
 from errata.ports import Space
-from errata.ports.store import Key
-from errata.records.corrections import Correction, Pointer
-from errata.storage.reader import Reader
+from errata.records.corrections import GENERAL, Content, Context, Correction, Pointer, pairs_of
+from errata.storage.reader import Reader, decode, walk_partition
 
 
 def get_correction(reader: Reader, space: str, correction_id: str) -> Correction:
@@ -15,36 +16,61 @@ def get_correction(reader: Reader, space: str, correction_id: str) -> Correction
     raise NotFound(f"No correction has the id {correction_id}.")
 
 
-def locate(reader: Reader, space: str, question: str) -> tuple[str, Correction | None]:
-    """The correction that has this as its own question, with its id; or else the id that a new one gets.
+def locate(reader: Reader, space: str, content: Content) -> tuple[str, Correction | None]:
+    """The correction that has this question as its own in this slot, with its id; or else the id that a new one gets.
 
-    That is the question's hash, but for a correction of format 1, which may hold the hash of another question today.
+    That is a hash of the two, unless it is held by a correction of format 1, or by one that has moved to another slot.
     """
-    own_id = question_id(question)
-    ids = [own_id, format_1.question_id(question)]
-    reader.load([Pointer.key_of(space, own_id), *(Correction.key_of(space, id) for id in ids)])
-    free_id = digest(own_id, "second") if reader.get(Correction, Correction.key_of(space, own_id)) else own_id
-    pointer = reader.get(Pointer, Pointer.key_of(space, own_id))
-    for id in [*ids, free_id, *([pointer.correction_id] if pointer else [])]:
+    own_id, slot = question_id(content.original_question), content.slot
+    ids = [own_id, format_1.question_id(content.original_question)] if slot == GENERAL else [digest(own_id, slot)]
+    pointer_key = Pointer.key_of(space, own_id, slot)
+    reader.load([pointer_key, *(Correction.key_of(space, id) for id in ids)])
+    free_id = ids[0]
+    while reader.get(Correction, Correction.key_of(space, free_id)):
+        free_id = digest(free_id, "second")
+        ids.append(free_id)
+    pointer = reader.get(Pointer, pointer_key)
+    for id in [pointer.correction_id, *ids] if pointer else ids:
         correction = reader.get(Correction, Correction.key_of(space, id))
-        if correction and question_id(correction.original_question) == own_id:
+        if correction and (question_id(correction.original_question), correction.slot) == (own_id, slot):
             return id, correction
     return free_id, None
 
 
-def hash_keys(space: Space, wording_id: str) -> list[Key]:
-    """What `by_hash` reads first, for a caller that has more to fetch in the same round trip."""
-    return [Correction.key_of(space.name, wording_id), Pointer.key_of(space.name, wording_id)]
+def with_wording(space: Space, wording_id: str, context: Context | None = None) -> list[Correction]:
+    """The corrections that hold a wording, in every slot, or in those that the `context` falls under."""
+    items = walk_partition(space.store, Pointer.key_of(space.name, wording_id).partition)
+    pointers = [decode(Pointer, item) for item in items]
+    fitting = {it.correction_id: it for it in pointers if context is None or pairs_of(it.context) <= pairs_of(context)}
+    found = Reader(space.store).get_all(Correction, [Correction.key_of(space.name, id) for id in fitting])
+    return [each for each in found if any(each.holds(it) for it in pointers if it.correction_id == each.id)]
 
 
-def by_hash(
-    space: Space, reader: Reader, wording_id: str, stored_under: str | None = None
-) -> tuple[Correction, str] | None:
-    """The correction, and its wording that has this hash. `stored_under` is the hash that format 1 gave it."""
-    ids = list(dict.fromkeys([wording_id, stored_under or wording_id]))
-    reader.load([key for id in ids for key in hash_keys(space, id)])
-    for pointer in reader.get_all(Pointer, [Pointer.key_of(space.name, id) for id in ids]):
-        correction = reader.get(Correction, Correction.key_of(space.name, pointer.correction_id))
-        if correction and correction.status == "live" and (wording := correction.wording_with_id(wording_id)):
-            return correction, wording
-    return None
+def applying(space: Space, wording: str, context: Context) -> list[Correction]:
+    """The correction that answers these very words now. Several are a tie, which guides."""
+    wording_id, stored_under = question_id(wording), format_1.question_id(wording)
+    holders = with_wording(space, wording_id, context)
+    if not holders and stored_under != wording_id:  # the migration has not reached it yet
+        pointer = Reader(space.store).get(Pointer, Pointer.key_of(space.name, stored_under))
+        old = pointer and Reader(space.store).get(Correction, Correction.key_of(space.name, pointer.correction_id))
+        holders = [old] if old and old.slot == GENERAL and old.wording_with_id(wording_id) else []
+    return best_answers(space, wording_id, holders, context)
+
+
+def by_hash(space: Space, wording_id: str, context: Context) -> list[Correction]:
+    """As `applying`, for those who have kept only a wording's hash."""
+    return best_answers(space, wording_id, with_wording(space, wording_id, context), context)
+
+
+def best_answers(space: Space, wording_id: str, holders: list[Correction], context: Context) -> list[Correction]:
+    """A variant stands for its question, which may have a more specific answer, or a later one."""
+    questions = {question_id(each.original_question) for each in holders if each.status == "live"} - {wording_id}
+    siblings = [each for id in sorted(questions) for each in with_wording(space, id, context)]
+    return _most_specific(each for each in siblings + holders if each.in_force(space.now()))
+
+
+def _most_specific(corrections: Iterable[Correction]) -> list[Correction]:
+    by_start = sorted(corrections, key=lambda each: each.valid_from or 0)
+    latest = {frozenset(pairs_of(each.context)): each for each in by_start}
+    best = [each for pairs, each in latest.items() if len(pairs) == max(map(len, latest))]
+    return best[:1] if all(same_answer(each.correct_answer, best[0].correct_answer) for each in best) else best

@@ -85,7 +85,7 @@ def _apply(tx: Transaction, row: Row) -> Result:
     if isinstance(row, Result):
         return row
     entry = row.entry
-    correction_id, current = locate(tx, tx.space.name, entry.original_question)
+    correction_id, current = locate(tx, tx.space.name, entry)
     outcome: Outcome
     if entry.status == "live":
         outcome, reason = _put_in_service(tx, current, entry), None

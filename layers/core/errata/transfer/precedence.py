@@ -163,7 +163,7 @@ def _witnesses(record: Record | None) -> list[Key]:
         case Memo():
             return _texts(record.space, record.made_from)
         case Correction():
-            pointers = [Pointer.key_of(record.space, question_id(wording)) for wording in record.wordings]
+            pointers = [Pointer.key_of(record.space, question_id(wording), record.slot) for wording in record.wordings]
             return [Tally.key_of(record.space, record.id, record.ballot), *pointers]
     return []
 
@@ -200,7 +200,7 @@ def _supersedes(present: Present, item: Item, record: Record | None, here: Item)
         case Link():
             return lasts_longer
         case Pointer():
-            owner = _owner(present, record.space, record.wording_id)
+            owner = _owner(present, item.key)
             return owner is None or (owner.id == record.correction_id and lasts_longer)
         case Tally():
             return outlasts_replacing(item) and not outlasts_replacing(here)
@@ -310,7 +310,10 @@ def _yield_wordings(present: Present, restored: Correction) -> Reason | None:
     """To the corrections that have taken them since."""
     if not restored.holds_its_wordings:
         return None
-    owners = {wording: _owner(present, restored.space, question_id(wording)) for wording in restored.wordings}
+    owners = {
+        wording: _owner(present, Pointer.key_of(restored.space, question_id(wording), restored.slot))
+        for wording in restored.wordings
+    }
     taken = [wording for wording, owner in owners.items() if owner and owner.id != restored.id]
     if restored.original_question in taken:
         restored.status = "rejected"
@@ -318,10 +321,10 @@ def _yield_wordings(present: Present, restored: Correction) -> Reason | None:
     return "newer" if taken else None
 
 
-def _owner(present: Present, space: str, wording_id: str) -> Correction | None:
-    pointer = present.get(Pointer, Pointer.key_of(space, wording_id))
-    owner = pointer and present.get(Correction, Correction.key_of(space, pointer.correction_id))
-    return owner if owner and owner.holds_its_wordings and owner.wording_with_id(wording_id) else None
+def _owner(present: Present, pointer_key: Key) -> Correction | None:
+    pointer = present.get(Pointer, pointer_key)
+    owner = pointer and present.get(Correction, Correction.key_of(pointer.space, pointer.correction_id))
+    return owner if pointer and owner and owner.holds(pointer) else None
 
 
 def _withdrawn(correction: Correction) -> bool:

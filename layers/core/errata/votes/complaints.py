@@ -9,7 +9,7 @@ from errata.records.base import Record
 from errata.storage import counts as counting
 from errata.storage.reader import Reader
 from errata.storage.transactions import Transaction
-from errata.storage.wordings import by_hash, hash_keys
+from errata.storage.wordings import by_hash
 
 
 class Complaint(Record):
@@ -54,6 +54,5 @@ def most_down_voted(space: Space, limit: int) -> list[tuple[Complaint, int]]:
     top = space.counters.top(counting.board(space, "complaints"), 2 * limit)
     counts = {counter.key.name: counter.values["count"] for counter in top if counter.values["count"] > 0}
     reader = Reader(space.store)
-    reader.load([key for id in counts for key in (Complaint.key_of(space.name, id), *hash_keys(space, id))])
     found = reader.get_all(Complaint, [Complaint.key_of(space.name, id) for id in counts])
-    return [(each, counts[each.id]) for each in found if not by_hash(space, reader, each.id)][:limit]
+    return [(each, counts[each.id]) for each in found if not by_hash(space, each.id, {})][:limit]

@@ -58,10 +58,16 @@ def _prepare_correction(space: Space, search: Search, correction_id: str) -> Sea
     transact(space, lambda tx: _mark_copies(tx, live), durable=False)
     if live.wrong_answer:
         sweep_text(space, text_id(live.wrong_answer))
-    cache.retire_by_hash(space, live)
-    life.retire_by_hash(space, live)
+    if _applies_to_all(space, live):
+        cache.retire_by_hash(space, live)
+        life.retire_by_hash(space, live)
     complaints.settle(space, live.wordings)
     return Searchable(wording_parts(search.embedder, live.wordings), expires_at=live.expires_at)
+
+
+def _applies_to_all(space: Space, live: Correction) -> bool:
+    """Any other leaves cached answers and memos where they are, for the askers and the days that it does not cover."""
+    return live.in_force(space.now()) and not live.context and live.valid_until is None
 
 
 def _mark_copies(tx: Transaction, live: Correction) -> None:
@@ -71,7 +77,7 @@ def _mark_copies(tx: Transaction, live: Correction) -> None:
 
 
 def _finish_correction(space: Space, search: Search, correction_id: str) -> None:
-    if live := _live_correction(space, correction_id):
+    if (live := _live_correction(space, correction_id)) and _applies_to_all(space, live):
         cache.retire_paraphrases(space, search, live)
         life.retire_paraphrases(space, search, live)
 
@@ -137,9 +143,9 @@ def drop_if_outdated(space: Space, link: Link) -> bool:
     reader = Reader(space.store)
     if link.kind == CACHE:
         # A flagged entry stays for the admin to see.
-        return cache.remove(space, link.id, lambda it: not (it.flagged or stands(reader, space.name, it.made_from)))
+        return cache.remove(space, link.id, lambda it: not (it.flagged or stands(reader, space, it.made_from)))
     memo = reader.get(Memo, Memo.key_of(space.name, link.id)) if link.kind == MEMO else None
-    if memo and not stands(reader, space.name, memo.made_from):
+    if memo and not stands(reader, space, memo.made_from):
         life.retire(space, memo)
         return True
     return False

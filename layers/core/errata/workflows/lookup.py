@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from errata import cache
-from errata.language import format_1
 from errata.language.normalise import question_id
 from errata.matching.neighbours import nearest_corrections
 from errata.ports import Ports, Search, Space
@@ -14,7 +13,7 @@ from errata.records.cache import CacheEntry, entry_id_of
 from errata.records.corrections import Correction
 from errata.storage.index_state import current_state
 from errata.storage.reader import Reader
-from errata.storage.wordings import by_hash
+from errata.storage.wordings import applying
 from errata.telemetry import degradable, mark_degraded
 
 
@@ -73,10 +72,9 @@ def _by_hash(space: Space, question: str, scope: str | None) -> tuple[Found, Cac
     found, wording_id = Found(), question_id(question)
     with degradable("store"):
         reader = Reader(space.store)
-        if space.settings.corrections_enabled and (
-            exact := by_hash(space, reader, wording_id, format_1.question_id(question))
-        ):
-            found.correction, found.match = exact[0], Match(kind="exact", confidence=1.0, question=exact[1])
+        if space.settings.corrections_enabled and len(exact := applying(space, question, {})) == 1:
+            wording = exact[0].wording_with_id(wording_id)
+            found.correction, found.match = exact[0], Match(kind="exact", confidence=1.0, question=wording)
         elif scope:
             entry = reader.get(CacheEntry, CacheEntry.key_of(space.name, entry_id_of(space.name, scope, question)))
             if entry and question_id(entry.question) == wording_id:
@@ -86,7 +84,7 @@ def _by_hash(space: Space, question: str, scope: str | None) -> tuple[Found, Cac
 
 def _correction_by_meaning(space: Space, search: Search, question: str, vector: Vector, found: Found) -> None:
     with degradable("search"):
-        found.judged_corrections = nearest_corrections(space, search, question, vector)
+        found.judged_corrections = nearest_corrections(space, search, question, vector, {})
     for correction, judgement in found.judged_corrections:
         if judgement.outcome == "serve":
             found.correction, found.match = correction, _semantic(judgement)
