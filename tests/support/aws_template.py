@@ -1,7 +1,7 @@
 """Reads template.yaml as CloudFormation would, so that tests use the stack's own definitions."""
 
 import re
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import yaml
@@ -67,14 +67,8 @@ class Stack:
 
     def function_for(self, method, path):
         """Where the gateway sends a request: to a whole match, else the longest greedy one, else the default."""
-        matches = []
-        for name in self.names("AWS::ApiGatewayV2::Route"):
-            route = self.properties(name)
-            if (rank := _rank(route["RouteKey"], method, path)) is not None:
-                matches.append((rank, route["Target"].removeprefix("integrations/")))
-        if not matches:
-            return None
-        return self.properties(max(matches)[1])["IntegrationUri"].removesuffix("Function.Arn").lower()
+        matches = [(rank, name) for key, name in self._routes if (rank := _rank(key, method, path)) is not None]
+        return max(matches)[1] if matches else None
 
     def resolve(self, node):
         match node:
@@ -101,6 +95,15 @@ class Stack:
             case list():
                 return [self.resolve(value) for value in node]
         return node
+
+    @cached_property
+    def _routes(self):
+        """Each route's key, with its function."""
+        routes = []
+        for route in map(self.properties, self.names("AWS::ApiGatewayV2::Route")):
+            integration = self.properties(route["Target"].removeprefix("integrations/"))
+            routes.append((route["RouteKey"], integration["IntegrationUri"].removesuffix("Function.Arn").lower()))
+        return routes
 
     def _holds(self, condition):
         return condition is None or self.resolve(self.template["Conditions"][condition])
