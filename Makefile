@@ -29,12 +29,15 @@ verifier: | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --python .tools/training/bin/python --editable . --requirements training/requirements.txt
 	.tools/training/bin/python -m training .tools/verifier $(ARGS)
 
-# `sam build` calls these two.
-build-CoreLayer: install
-	$(BIN)/python infra/build.py layer "$(ARTIFACTS_DIR)"
+# `sam build` calls these two. They do not install Errata, as onnxruntime has no wheels for some deployers' machines.
+BUILD := PYTHONPATH=layers/core $(BIN)/uv run --quiet --no-project --isolated --python 3.13 \
+	--with-requirements requirements/build.txt python infra/build.py
 
-build-%Function: install
-	$(BIN)/python infra/build.py function "$(ARTIFACTS_DIR)"
+build-CoreLayer: | $(BIN)/uv
+	$(BUILD) layer "$(ARTIFACTS_DIR)"
+
+build-%Function: | $(BIN)/uv
+	$(BUILD) function "$(ARTIFACTS_DIR)"
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "Errata needs Python 3.11 or later: try make PYTHON=python3.13")'

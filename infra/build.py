@@ -1,5 +1,6 @@
 """Lays out the Lambda layer or a function for `sam build`, for Linux on x86_64, from any machine."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from errata.adapters.models.catalogue import MINILM
 from errata.errors import StartupError
 
 ROOT = Path(__file__).parents[1]
-UV = Path(sys.executable).with_name("uv")
+UV = os.environ["UV"]  # the Makefile runs this with `uv run`, which sets it
 PYTHON = "3.13"
 PLATFORM = "x86_64-manylinux_2_34"  # Amazon Linux 2023
 SERVICES = {"bedrock-agent-runtime", "bedrock-runtime", "dynamodb", "secretsmanager", "sqs"}

@@ -161,11 +161,11 @@ def test_a_down_vote_on_a_waiting_answer_suppresses_storing_for_300_seconds(app,
 
 def test_a_down_vote_that_lands_while_the_indexer_decides_still_suppresses(app, monkeypatch):
     miss = app.admin.chat(QUESTION)
-    commit, pending = app.ports.store.commit, [miss]
+    commit, pending, voter = app.ports.store.commit, [miss], app.visitor()
 
     def vote_first(writes, **options):
         if pending and any(write.key.sort == "entry" for write in writes):
-            app.visitor().vote(pending.pop(), "down")
+            voter.vote(pending.pop(), "down")
         commit(writes, **options)
 
     monkeypatch.setattr(app.ports.store, "commit", vote_first)

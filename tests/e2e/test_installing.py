@@ -1,5 +1,6 @@
 """Errata as users get it: installed away from the checkout, and run as the README prints it."""
 
+import os
 import re
 import shlex
 import shutil
@@ -76,3 +77,10 @@ def test_the_readmes_example_works_from_an_installed_copy_and_after_a_restart(so
         check(*next(step for step in readme_example() if "[verified" in step[1]))
     finally:
         server.stop(kill=True)
+
+
+@pytest.mark.parametrize("platform", ["x86_64-apple-darwin", "aarch64-apple-darwin"])
+def test_sam_build_needs_nothing_that_an_older_mac_has_no_wheel_for(platform):
+    machine = ("--python-version", "3.13", "--python-platform", platform, "--only-binary", ":all:")
+    macos_13 = os.environ | {"MACOSX_DEPLOYMENT_TARGET": "13.0"}
+    assert "onnxruntime" not in run(UV, "pip", "compile", *machine, ROOT / "requirements/build.txt", env=macos_13)
