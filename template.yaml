@@ -175,7 +175,6 @@ Conditions:
   UsesBedrockModel: !Not [!Equals [!Ref BedrockModel, ""]]
   UsesKnowledgeBase: !Not [!Equals [!Ref KnowledgeBaseId, ""]]
   UsesUpstreamKey: !Not [!Equals [!Ref UpstreamApiKeySecretArn, ""]]
-  WritesPhrases: !Equals [!Ref MemoPhrases, "true"]
   UsesBedrockEmbedder: !Equals [!Ref Embedder, bedrock]
   UsesEmbedderKey: !Not [!Equals [!Ref EmbedderApiKeySecretArn, ""]]
 
@@ -860,7 +859,7 @@ Resources:
     Condition: UsesBedrockModel
     Properties:
       PolicyName: AskBedrock
-      Roles: !If [WritesPhrases, [!Ref ChatRole, !Ref StreamRole, !Ref IndexerRole], [!Ref ChatRole, !Ref StreamRole]]
+      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref IndexerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -894,7 +893,7 @@ Resources:
     Condition: UsesUpstreamKey
     Properties:
       PolicyName: ReadUpstreamKey
-      Roles: !If [WritesPhrases, [!Ref ChatRole, !Ref StreamRole, !Ref IndexerRole], [!Ref ChatRole, !Ref StreamRole]]
+      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref IndexerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:

@@ -100,20 +100,20 @@ def test_timeouts_nest():
         ("es:ESHttpDelete", INDEX, "defaults", ""),
         ("es:ESHttpPost", f"{DOMAINS}/mine/errata-0a1b2c3d-model/_bulk", "existing", "indexer"),
         ("es:ESHttpPost", f"{DOMAINS}/mine/orders/_msearch", "existing", ""),
-        ("secretsmanager:GetSecretValue", SECRET, "openai", "chat"),
+        ("secretsmanager:GetSecretValue", SECRET, "openai", "chat indexer"),
         ("secretsmanager:GetSecretValue", SECRET + "2", "openai", "chat admin indexer"),
         ("bedrock:InvokeModel", "arn:aws:bedrock:us-east-1::foundation-model/another", "bedrock", ""),
         (
             "bedrock:InvokeModel",
             "arn:aws:bedrock:us-east-1:123456789012:inference-profile/us.amazon.nova-lite-v1:0",
             "bedrock",
-            "chat",
+            "chat indexer",
         ),
         (
             "bedrock:InvokeModelWithResponseStream",
             "arn:aws:bedrock:us-east-1:123456789012:inference-profile/us.amazon.nova-lite-v1:0",
             "bedrock",
-            "chat",
+            "chat indexer",
         ),
     ],
 )
