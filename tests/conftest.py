@@ -2,7 +2,13 @@ import os
 
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.support.aws", "tests.support.upstream", "tests.support.app", "tests.support.server"]
+pytest_plugins = [
+    "tests.support.aws",
+    "tests.support.upstream",
+    "tests.support.judge",
+    "tests.support.app",
+    "tests.support.server",
+]
 
 # A developer's own settings must not leak into the tests.
 for name in [name for name in os.environ if name.startswith("ERRATA_")]:

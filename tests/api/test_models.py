@@ -142,11 +142,13 @@ CALLED = {"role": "assistant", "content": None, "tool_calls": [{"id": "1", "type
     ],
     ids=["tools", "tool results", "image", "n", "json"],
 )
-def test_what_stored_text_cannot_satisfy_goes_to_the_model_untouched_and_is_not_cached(model_app, upstream, body):
+def test_what_stored_text_cannot_satisfy_is_guided_and_is_not_cached(model_app, upstream, body):
     client = model_app.app_client("uncorrected")
     model_app.admin.correct(QUESTION, "Hold the button.")
     assert model_app.admin.post("/v1/chat/completions", body)["errata"]["source"] == "model"
-    assert {name: upstream.requests[0].body[name] for name in body} == body
+    guidance, *messages = upstream.requests[0].messages
+    assert {name: upstream.requests[0].body[name] for name in body} | {"messages": messages} == body
+    assert "Hold the button." in guidance["content"]
     client.post("/v1/chat/completions", body)
     model_app.drain()
     assert model_app.admin_in("uncorrected").items("/cache/entries") == []

@@ -50,9 +50,10 @@ class Request:
         return "\n".join(str(message.get("content")) for message in self.messages)
 
     @property
-    def is_rewrite(self):
-        """Whether Errata is asking for a follow-up to be restated."""
-        return str(self.question).startswith("<conversation>")
+    def case(self):
+        """What the judge is asked, as a list of rows; None for any other request."""
+        lines = str(self.question).splitlines()
+        return [json.loads(line) for line in lines[1 : lines.index("</case>")]] if lines[:1] == ["<case>"] else None
 
 
 @dataclass
@@ -182,8 +183,8 @@ class Upstream:
 
     @property
     def settings(self):
-        """What points Errata at this server."""
-        return {"upstream_url": self.url, "model": MODEL}
+        """What points Errata at this server. A judge's exam would take the scripted replies."""
+        return {"upstream_url": self.url, "model": MODEL, "judge_enabled": False}
 
     def embedder_settings(self, dimension):
         self.dimension = dimension

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from errata.language.messages import bypasses_memory, cache_scope, has_earlier_turns, last_question, text_of
+from errata.language.messages import bypasses_memory, cache_scope, text_of
 from errata.language.prompt import build_prompt
 from errata.ports.models import Passage
 
@@ -18,27 +18,6 @@ IMAGE = {"role": "user", "content": [{"type": "text", "text": "What is this?"}, 
 def test_text_is_read_from_a_string_parts_or_null():
     texts = [text_of(message) for message in (USER, PARTS, IMAGE, {"role": "assistant", "content": None})]
     assert texts == ["How do I pair?", "How do\nI pair?", "What is this?", ""]
-
-
-@pytest.mark.parametrize(
-    ("messages", "question"),
-    [
-        ([SYSTEM, USER], "How do I pair?"),
-        ([USER, SYSTEM], "How do I pair?"),
-        ([PARTS], "How do\nI pair?"),
-        ([USER, ASSISTANT], None),
-        ([IMAGE], None),
-        ([{"role": "user", "content": " "}], None),
-        ([SYSTEM], None),
-    ],
-)
-def test_the_question_is_the_last_turn_if_that_is_a_users_text(messages, question):
-    assert last_question(messages) == question
-
-
-def test_instructions_are_not_earlier_turns():
-    assert not has_earlier_turns([SYSTEM, {"role": "developer", "content": "x"}, USER])
-    assert has_earlier_turns([ASSISTANT, USER])
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 import pytest
 
 from errata.language.eligibility import why_not_cacheable
-from errata.language.follow_ups import leans_on_earlier_turns
 from errata.language.personal_data import has_personal_data
 from tests.support.labelled import labelled
 
@@ -78,4 +77,3 @@ def test_the_longest_texts_are_judged(unit):
     text = unit * (50_000 // len(unit))
     assert why_not_cacheable(f"{text} today?", f"{text} ann@example.org") == "personal_data"
     assert why_not_cacheable(f"{text} is Slack slow today?", text) in ("about_now", "personal_data")
-    assert leans_on_earlier_turns(f"What is {text} like there?")

@@ -126,10 +126,10 @@ def test_two_entries_that_fit_equally_are_served_only_if_they_agree(matcher, ent
     assert outcomes(matcher.judge(question, [first, second])) == [expected, "related"]
 
 
-def test_at_most_three_are_related(matcher, entry):
+def test_at_most_five_are_related(matcher, entry):
     question = "What is 7 + 4?"
-    judgements = matcher.judge(question, [entry(question, f"What is 7 + {number}?") for number in range(10, 15)])
-    assert outcomes(judgements) == ["related"] * 3 + ["miss"] * 2
+    judgements = matcher.judge(question, [entry(question, f"What is 7 + {number}?") for number in range(10, 17)])
+    assert outcomes(judgements) == ["related"] * 5 + ["miss"] * 2
 
 
 LONG = "We have been over this in several meetings, and the notes from all of them follow. " * 20
@@ -158,7 +158,7 @@ def test_a_counter_example_blocks_its_rewordings_but_not_the_entrys(minilm, entr
     def outcome(question, wrong_for):
         return lenient.judge(question, [entry(question, stored, wrong_for=wrong_for)])[0].outcome
 
-    for question in (wrong, "How can I close my savings account?", "steps for closing a savings account"):
+    for question in (wrong, "How can I close my savings account?", "steps to close my savings account"):
         assert (outcome(question, []), outcome(question, [wrong])) == ("serve", "miss")
     for question in ("How can I close my account?", "steps for closing my account"):
         assert outcome(question, [wrong]) == "serve"

@@ -64,6 +64,7 @@ class ChatBody(AskBody):
 
 class LookupBody(AskBody):
     preview: bool = Field(False, description="True leaves the question out of the statistics.")
+    judge: bool = Field(False, description="True lets the judge, a model, decide an unsure match.")
 
 
 class OwnAnswerBody(ScopedBody):
@@ -83,7 +84,7 @@ def chat(call: Call, body: ChatBody) -> Answer:
 @routes.post("/lookup", "anyone")
 def lookup(call: Call, body: LookupBody) -> Answer:
     """Answer from memory only, for apps that run their own model."""
-    ask = replace(body.ask(call, body.turns()), counted=not body.preview)
+    ask = replace(body.ask(call, body.turns()), counted=not body.preview, judge=body.judge)
     return asking.answer(call.space, call.ports, ask, call_model=False).answer
 
 

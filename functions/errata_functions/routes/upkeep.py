@@ -6,7 +6,7 @@ from errata.stats import Usage, usage
 from errata.storage.index_state import State, current_state
 from errata.storage.outbox import backlog
 from errata.votes.thresholds import Advice, advise
-from errata.workflows import migration, sources
+from errata.workflows import migration, qualification, sources
 from errata.workflows.explain import Explanation, explain
 from errata.workflows.rebuild import start_rebuild
 from errata_functions.http.call import Call
@@ -42,6 +42,7 @@ class StatsReply(Ok):
 class ExplainBody(Body):
     question: Question
     scope: Name | None = None
+    judge: bool = Field(False, description="True lets the judge, a model, decide an unsure match.")
 
 
 class TuneQuery(Query):
@@ -95,8 +96,21 @@ def stats(call: Call, query: StatsQuery) -> StatsReply:
 
 @routes.post("/api/explain", "admin")
 def explain_question(call: Call, body: ExplainBody) -> Explanation:
-    """Say why a question would hit or miss, with no side effects."""
-    return explain(call.space, call.ports, body.question, body.scope)
+    """Say why a question would hit or miss, without recording or counting it."""
+    return explain(call.space, call.ports, body.question, body.scope, judge=body.judge)
+
+
+@routes.get("/api/judge", "admin")
+def judge_standing(call: Call, query: StatsQuery) -> qualification.Standing:
+    """Report how the judge did in its exam, and its calls and hits in this space."""
+    return qualification.standing(call.space, query.days)
+
+
+@routes.post("/api/judge/exam", "admin")
+def resit_exam(call: Call, query: StatsQuery) -> qualification.Standing:
+    """Have the judge sit its exam again. It does not judge until it has passed."""
+    qualification.resit(call.space)
+    return qualification.standing(call.space, query.days)
 
 
 @routes.get("/api/tune", "admin")

@@ -65,6 +65,9 @@ class Settings(BaseModel):
     corrections_enabled: bool = True
     matcher: Literal["verified", "cosine"] = "verified"
     match_threshold: Annotated[float, Field(gt=0, le=1)] | None = None
+    judge_enabled: bool = True
+    judge_model: str | None = None
+    judge_deadline: float = Field(2, gt=0, le=20)
     correction_ttl_days: Days = 365
     answer_ttl_days: Days = 30
     vote_ttl_days: Days = 365

@@ -49,19 +49,21 @@ class Usage(Model):
     wrong_sources: list[Ranked]
 
 
-def usage(space: Space, days: int) -> Usage:
-    counters = space.counters
+def counts_by_day(space: Space, days: int) -> dict[int, Sums[str]]:
     last = int(space.now() // counting.DAY)
     keys = {
         day: [counting.day_key(space, day, shard) for shard in range(counting.SHARDS)]
         for day in range(last - days + 1, last + 1)
     }
-    live_key = counting.live_corrections_key(space)
-    found = counters.get_many([live_key, *(key for shards in keys.values() for key in shards)])
-    by_day = {
+    found = space.counters.get_many([key for shards in keys.values() for key in shards])
+    return {
         day: sum((Sums(found[key].values) for key in shards if key in found), Sums[str]())
         for day, shards in keys.items()
     }
+
+
+def usage(space: Space, days: int) -> Usage:
+    counters, by_day, live_key = space.counters, counts_by_day(space, days), counting.live_corrections_key(space)
     totals = Counts(**sum(by_day.values(), Sums[str]()))
     saved = totals.correction + totals.cache
     tags = [
@@ -70,7 +72,7 @@ def usage(space: Space, days: int) -> Usage:
     ]
     sources = counters.top(counting.board(space, "wrong-sources"), _TOP)
     return Usage(
-        corrections=counting.unexpired(space, found.get(live_key)),
+        corrections=counting.unexpired(space, counters.get_many([live_key]).get(live_key)),
         totals=totals,
         hit_rate=saved / (totals.questions or 1),
         model_calls_saved=saved,

@@ -53,16 +53,8 @@ def is_blank(message: Message) -> bool:
     return not text_of(message).strip() and all(part.get("type") == "text" for part in parts)
 
 
-def last_question(messages: Sequence[Message]) -> str | None:
-    """None unless the last turn is a user's plain text."""
-    spoken = turns(messages)
-    if not spoken or spoken[-1].get("role") != "user" or not _is_plain(spoken[-1]):
-        return None
-    return text_of(spoken[-1]).strip() or None
-
-
-def has_earlier_turns(messages: Sequence[Message]) -> bool:
-    return len(turns(messages)) > 1
+def instructions_in(messages: Sequence[Message]) -> str:
+    return "\n\n".join(text_of(message) for message in messages if message.get("role") in INSTRUCTION_ROLES).strip()
 
 
 def bypasses_memory(messages: Sequence[Message], parameters: Mapping[str, Any]) -> bool:
@@ -74,7 +66,7 @@ def bypasses_memory(messages: Sequence[Message], parameters: Mapping[str, Any]) 
         or parameters.get("n") not in (None, 1)
         or parameters.get("response_format") not in (None, {"type": "text"})
         or parameters.get("modalities") not in (None, [], ["text"])
-        or any(_involves_a_tool(message) or not _is_plain(message) for message in messages)
+        or any(_involves_a_tool(message) or not is_plain(message) for message in messages)
     )
 
 
@@ -99,7 +91,7 @@ def _involves_a_tool(message: Message) -> bool:
     return message.get("role") in ("tool", "function") or any(map(message.get, ("tool_calls", "function_call")))
 
 
-def _is_plain(message: Message) -> bool:
+def is_plain(message: Message) -> bool:
     content = message.get("content")
     return not message.get("audio") and (not isinstance(content, list | tuple) or all(map(_is_text, content)))
 

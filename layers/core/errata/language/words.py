@@ -1,4 +1,4 @@
-"""English words by grammatical class, for rules that look at the shape of a question."""
+"""English words and their stems, for keyword search and for the rules on what may be cached."""
 
 import re
 
@@ -9,25 +9,16 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-QUESTION_WORDS = word_set("what which who whom whose when where why how")
-BE = word_set("am is are was were be been being")
-AUXILIARIES = BE | word_set("do does did have has had can could will would shall should may might must")
-PREPOSITIONS = word_set(
-    "about across after against among around as at before behind below between by during except for from in inside "
-    "into like near of off on onto out outside over per since than through to towards under until up down upon versus "
-    "via vs with within without"
-)
-CONJUNCTIONS = word_set("and or but if so because while although though unless whether once")
-DETERMINERS = word_set("a an the my our your some any each every all no")
-SPEAKERS = word_set("i me we us you myself ourselves yourself mine ours yours")
-THIRD_PERSON = word_set("it its itself they them their theirs themselves he him his himself she her hers herself")
-DEMONSTRATIVES = word_set("this that these those")
-NEGATIONS = word_set("not no never without none nor")
-FILLERS = word_set("please thanks thank just really exactly actually very ok okay well oh hmm yes yeah hi hello hey")
-FUNCTION_WORDS = (
-    (QUESTION_WORDS | AUXILIARIES | PREPOSITIONS | CONJUNCTIONS | DETERMINERS | SPEAKERS | THIRD_PERSON)
-    | (DEMONSTRATIVES | NEGATIONS | FILLERS)
-    | word_set("there here then much many one ones also too else still something anything someone anyone")
+FUNCTION_WORDS = word_set(
+    """what which who whom whose when where why how
+    am is are was were be been being do does did have has had can could will would shall should may might must
+    about across after against among around as at before behind below between by during except for from in inside into
+    like near of off on onto out outside over per since than through to towards under until up down upon versus via vs
+    with within without and or but if so because while although though unless whether once
+    a an the my our your some any each every all no i me we us you myself ourselves yourself mine ours yours
+    it its itself they them their theirs themselves he him his himself she her hers herself this that these those
+    not never none nor please thanks thank just really exactly actually very ok okay well oh hmm yes yeah hi hello hey
+    there here then much many one ones also too else still something anything someone anyone"""
 )
 
 _CONTRACTIONS = [
@@ -69,8 +60,3 @@ def stem(word: str) -> str:
     if len(base) > 3 and base[-1] in "ey":
         base = base[:-1]
     return base[:-1] if len(base) > 3 and base[-1] == base[-2] else base
-
-
-def stems(text: str) -> list[str]:
-    """Of the words that carry content."""
-    return [stem(word) for word in words(text) if word not in FUNCTION_WORDS]

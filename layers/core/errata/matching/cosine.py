@@ -27,18 +27,21 @@ class CosineMatcher:
         ]
         return served + others
 
+    def glance(self, question: str, candidates: Sequence[Candidate]) -> list[Judgement]:
+        return self.judge(question, candidates)
+
     def _judge_one(self, question: str, candidate: Candidate) -> Judgement:
         wording, cosine = max(candidate.cosines.items(), key=lambda pair: pair[1])
 
-        def verdict(outcome: Outcome, reason: str) -> Judgement:
+        def verdict(outcome: Outcome, reason: str, *, blocked: bool = False) -> Judgement:
             confidence = 0.0 if outcome == "miss" and cosine >= self.threshold else min(max(cosine, 0.0), 1.0)
-            return Judgement(candidate.id, wording, cosine, confidence, outcome, reason)
+            return Judgement(candidate.id, wording, cosine, confidence, outcome, reason, cosine, blocked)
 
+        is_near = cosine >= self.threshold - _RELATED_MARGIN
+        if is_near and self._nearer_to_a_counter_example(question, candidate, cosine):
+            return verdict("miss", "reported as a wrong match", blocked=True)
         if cosine < self.threshold:
-            near = cosine >= self.threshold - _RELATED_MARGIN
-            return verdict("related" if near else "miss", f"cosine {cosine:.2f} is below {self.threshold:.2f}")
-        if self._nearer_to_a_counter_example(question, candidate, cosine):
-            return verdict("miss", "reported as a wrong match")
+            return verdict("related" if is_near else "miss", f"cosine {cosine:.2f} is below {self.threshold:.2f}")
         if not (self.embedder.reads_whole(question) and self.embedder.reads_whole(wording)):
             return verdict("miss", "the embedder cannot read the whole text")
         if difference := notation_conflict(wording, question):

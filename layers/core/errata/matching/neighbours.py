@@ -12,6 +12,7 @@ from errata.ports.models import Embedder, Vector
 from errata.ports.store import Key
 from errata.records.base import R
 from errata.records.corrections import KIND, Context, Correction
+from errata.records.provenance import text_id
 from errata.storage.reader import Reader
 from errata.storage.wordings import applying
 
@@ -56,13 +57,14 @@ def _label(wording: str) -> str:
 
 
 def nearest_corrections(
-    space: Space, search: Search, question: str, vector: Vector, context: Context
+    space: Space, search: Search, question: str, vector: Vector, context: Context, *, closely: bool = True
 ) -> list[tuple[Correction, Judgement]]:
-    """The nearest few that apply in this context, as the matcher ranks them."""
+    """The nearest few that apply in this context, as the matcher ranks them. Mere guides need no close reading."""
     near = _near_candidates(space, search.index, vector, context)
     if not near:
         return []
-    judgements = search.matcher.judge(question, [candidate for _, candidate in near.values()])
+    decide = search.matcher.judge if closely else search.matcher.glance
+    judgements = decide(question, [candidate for _, candidate in near.values()])
     return [(near[each.id][0], _unless_tied(each, near[each.id][1])) for each in judgements]
 
 
@@ -97,11 +99,13 @@ def _one_for_each_wording(space: Space, index: Index, vector: Vector) -> list[tu
 
 
 def _unless_tied(judgement: Judgement, candidate: Candidate) -> Judgement:
-    if candidate.tied and judgement.outcome == "serve":
-        return replace(judgement, outcome="related", reason="another answer is as specific to this context")
-    return judgement
+    return as_tied(judgement) if candidate.tied and judgement.outcome != "miss" else judgement
+
+
+def as_tied(judgement: Judgement) -> Judgement:
+    return replace(judgement, outcome="related", reason="another answer is as specific to this context", tied=True)
 
 
 def as_candidate(correction: Correction, cosines: dict[str, float]) -> Candidate:
     wordings, examples = tuple(correction.wordings), tuple(correction.counter_examples)
-    return Candidate(correction.id, correction.correct_answer, wordings, cosines, examples)
+    return Candidate(correction.id, text_id(correction.correct_answer), wordings, cosines, examples)

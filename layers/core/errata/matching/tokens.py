@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from errata.language.normalise import normalise
+from errata.language.normalise import normalise, unicode_form
 from errata.language.notation import AFTER_A_MENTION, BEFORE_A_MENTION, is_about_computing, is_code, lines_of
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Han: one token a character
@@ -20,6 +20,7 @@ _PUNCTUATION = re.compile(
 )
 # Its punctuation is its own wherever it stands: 5!, n!, f', x-y.
 _FORMULA = re.compile(r"(?:\d++|[b-z])!++[,.?]?|[b-z]'++[,.?]?|[a-z]-[a-z][,.?]?")
+_LATIN_ACCENTS = re.compile("(?<=[a-zA-Z])[\u0300-\u036f]+")
 _APOSTROPHE = re.compile(r"(?<=[^\W\d])'(?=[^\W\d])")
 _TOKEN = re.compile(
     rf"""
@@ -58,13 +59,23 @@ def code_in(text: str) -> tuple[str, ...]:
 
 
 def nearly_identical(first: str, second: str) -> bool:
-    """Whether they differ only in case, spacing and the punctuation of prose."""
-    return tokens(first) == tokens(second) and code_in(first) == code_in(second)
+    """Whether they differ only in case, spacing, the punctuation of prose, and accents that one did not type."""
+    ours, theirs = tokens(first), tokens(second)
+    same_words = ours == theirs or _is_without_accents(ours, theirs) or _is_without_accents(theirs, ours)
+    return same_words and code_in(first) == code_in(second)
 
 
 def overlap(first: str, second: str) -> float:
     ours, theirs = set(tokens(first)), set(tokens(second))
     return len(ours & theirs) / max(len(ours | theirs), 1)
+
+
+def _is_without_accents(typed: tuple[str, ...], written: tuple[str, ...]) -> bool:
+    """One accent alone may make another word (rose, rosé), unless it is on the word that asks (dónde, où)."""
+    accented = [place for place, word in enumerate(written) if not word.isascii()]
+    if len(typed) != len(written) or not (len(accented) > 1 or (accented == [0] and len(written) > 2)):
+        return False
+    return typed == tuple(_LATIN_ACCENTS.sub("", unicode_form("NFD", word)) for word in written)
 
 
 def _holds_code(text: str) -> bool:

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from errata.language.normalise import same_answer
 from errata.matching import DEFAULT_THRESHOLD
 from errata.matching.alignment import respelled
 from errata.matching.nearness import Near, as_indexed, by_nearness, cosine_between
-from errata.matching.tokens import illegible, nearly_identical, overlap
+from errata.matching.readers import Encoder
+from errata.matching.tokens import FUNCTION_WORDS, illegible, nearly_identical, tokens
 from errata.matching.verifier import Fit, Verifier, objection
 from errata.ports.matcher import MAX_RELATED, Candidate, Judgement, Outcome
 
@@ -26,23 +28,27 @@ class _Case:
     fit: Fit
     blocked: bool = False
 
-    def block(self, example: str | None) -> None:
-        if example is not None:
-            self.fit, self.blocked = Fit(self.fit.wording, 0.0, f"reported as a wrong match for: {example}"), True
 
-
-@dataclass(frozen=True)
 class VerifiedMatcher:
-    verifier: Verifier
-    threshold: float = DEFAULT_THRESHOLD
+    def __init__(self, verifier: Verifier, threshold: float = DEFAULT_THRESHOLD) -> None:
+        self.verifier = verifier
+        self.threshold = threshold
+        # The candidates are part of the key, so nothing that is remembered can be out of date.
+        self._remembered = lru_cache(maxsize=1024)(self._decide)
 
     def judge(self, question: str, candidates: Sequence[Candidate]) -> list[Judgement]:
+        return list(self._remembered(question, tuple(candidates), True))
+
+    def glance(self, question: str, candidates: Sequence[Candidate]) -> list[Judgement]:
+        return list(self._remembered(question, tuple(candidates), False))
+
+    def _decide(self, question: str, candidates: tuple[Candidate, ...], closely: bool) -> list[Judgement]:
         if not candidates:
             return []
         encoder = self.verifier.encoder
         nears = as_indexed(candidates) if illegible(question) else by_nearness(question, candidates, encoder)
         cases = [self._first_look(question, near) for near in nears]
-        if not any(self._fits(case) for case in cases):
+        if closely and not any(self._fits(case) for case in cases):
             self._check(question, cases)
         cases.sort(key=self._rank, reverse=True)
         return self._judgements(cases)
@@ -58,6 +64,8 @@ class VerifiedMatcher:
     def _first_look(self, question: str, near: Near) -> _Case:
         """Without a model: the rules, on every wording."""
         nearest = near.wordings[0][0]
+        if example := _reported(question, near, self.verifier.encoder):
+            return _Case(near, Fit(nearest, 0.0, f"reported as a wrong match for: {example}"), blocked=True)
         if twin := next((text for text in near.candidate.wordings if nearly_identical(text, question)), None):
             fit = Fit(twin, 1.0, "nearly identical")
         elif allowed := _allowed(question, near):
@@ -66,9 +74,7 @@ class VerifiedMatcher:
             fit = Fit(wording, chance, "not near enough to check", checked=False)
         else:
             fit = Fit(nearest, 0.0, objection(nearest, question) or "", checked=False)
-        case = _Case(near, fit)
-        case.block(reported(question, near.candidate.counter_examples))
-        return case
+        return _Case(near, fit)
 
     def _check(self, question: str, cases: Sequence[_Case]) -> None:
         chosen = [case for case in cases if case.fit.confidence >= WORTH_CHECKING][:ENTRIES_CHECKED]
@@ -80,8 +86,6 @@ class VerifiedMatcher:
             best = max(chosen, key=lambda case: case.fit.confidence)
             if _PLAUSIBLE <= best.fit.confidence < self.threshold and len(_allowed(question, best.near)) > 1:
                 best.fit = max(best.fit, self._fit(question, best.near, 1, _PROMISING), key=lambda fit: fit.confidence)
-        for case in filter(self._fits, chosen):
-            case.block(rewords_one(question, case.fit.wording, case.near.candidate.counter_examples, self.verifier))
 
     def _fit(self, question: str, near: Near, place: int, floor: float) -> Fit:
         wording, cosine = _allowed(question, near)[place]
@@ -110,7 +114,18 @@ class VerifiedMatcher:
                 outcome, related = "related", related + 1
             candidate = case.near.candidate
             cosine = candidate.cosines.get(fit.wording, max(candidate.cosines.values()))
-            judgements.append(Judgement(candidate.id, fit.wording, cosine, fit.confidence, outcome, fit.reason))
+            judgements.append(
+                Judgement(
+                    candidate.id,
+                    fit.wording,
+                    cosine,
+                    fit.confidence,
+                    outcome,
+                    fit.reason,
+                    case.near.cosine,
+                    case.blocked,
+                )
+            )
         return judgements
 
 
@@ -127,28 +142,23 @@ def _ties(best: _Case, other: _Case) -> bool:
     )
 
 
-_ENCODED = 4
-_ODDS_PER_COSINE = 3.0
-_BENEFIT_OF_THE_DOUBT = 0.3  # in log-odds; it goes to the person who reported the match
+def _reported(question: str, near: Near, encoder: Encoder) -> str | None:
+    """The counter-example that the question is, or rewords.
+
+    The models once took that example for the entry, so they cannot tell the two apart: the words that differ must.
+    """
+    entry, asked = near.candidate, _content(question)
+    stored = [_content(wording) for wording in entry.wordings] if entry.counter_examples else []
+    for example in entry.counter_examples:
+        theirs = _content(example)
+        if nearly_identical(example, question) or (asked == theirs and asked not in stored):
+            return example
+        only_theirs, only_ours = set(theirs).difference(*stored), set(_content(near.wordings[0][0])) - set(theirs)
+        takes_its_side = len(only_theirs.intersection(asked)) > len(only_ours.intersection(asked))
+        if takes_its_side and cosine_between(question, example, encoder) > near.cosine:
+            return example
+    return None
 
 
-def reported(question: str, examples: Sequence[str]) -> str | None:
-    return next((example for example in examples if nearly_identical(example, question)), None)
-
-
-def rewords_one(question: str, wording: str, examples: Sequence[str], verifier: Verifier) -> str | None:
-    """A counter-example that the question is closer to than it is to the entry's own wording."""
-    encoder, reader = verifier.encoder, verifier.reader
-
-    def cosine(text: str) -> float:
-        return cosine_between(question, text, encoder)
-
-    def closeness(text: str) -> float:
-        return _ODDS_PER_COSINE * cosine(text) + reader.read(text, question)
-
-    possible = [example for example in examples if not objection(example, question)]
-    possible.sort(key=lambda example: -overlap(example, question))
-    nearest = max(possible[:_ENCODED], key=cosine, default=None)
-    if nearest is None or closeness(nearest) + _BENEFIT_OF_THE_DOUBT < closeness(wording):
-        return None
-    return nearest
+def _content(text: str) -> list[str]:
+    return [token for token in tokens(text) if token not in FUNCTION_WORDS]

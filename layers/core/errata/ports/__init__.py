@@ -67,6 +67,12 @@ class Ports(Storage, Search, Protocol):
     @property
     def model(self) -> Model: ...
     @property
+    def judge_model(self) -> Model: ...
+    @property
+    def leaning(self) -> Callable[[str], float]:
+        """How far a message leans on earlier turns, by the built-in embedder whichever the index has."""
+
+    @property
     def retriever(self) -> Retriever | None: ...
     @property
     def embedder_id(self) -> str:

@@ -1,19 +1,19 @@
 """What a matcher is given and what it answers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 Outcome = Literal["serve", "related", "miss"]
-MAX_RELATED = 3
+MAX_RELATED = 5
 
 
 @dataclass(frozen=True)
 class Candidate:
     id: str
-    answer: str
+    answer: str  # or anything that is equal when the answers are
     wordings: tuple[str, ...]
-    cosines: Mapping[str, float]  # by the index's embedder, for the wordings that k-NN returned (at least one)
+    cosines: Mapping[str, float] = field(hash=False)  # by the index's embedder, for the wordings that k-NN returned
     counter_examples: tuple[str, ...] = ()
     tied: bool = False  # with another answer to the same question, so it can only guide
 
@@ -26,6 +26,9 @@ class Judgement:
     confidence: float
     outcome: Outcome
     reason: str
+    nearness: float = 1.0  # a cosine on the matcher's own scale, whichever embedder the index has
+    blocked: bool = False  # by a counter-example
+    tied: bool = False
 
 
 class Matcher(Protocol):
@@ -34,3 +37,6 @@ class Matcher(Protocol):
 
     def judge(self, question: str, candidates: Sequence[Candidate]) -> list[Judgement]:
         """One judgement a candidate, best first. Only the first may be "serve"; at most MAX_RELATED are "related"."""
+
+    def glance(self, question: str, candidates: Sequence[Candidate]) -> list[Judgement]:
+        """The same without the costly checks, for a text that can only be guided."""

@@ -14,7 +14,7 @@ from errata.records.memos import RecalledMemo
 from errata.records.provenance import Provenance, text_id
 
 Source = Literal["correction", "cache", "model", "none"]
-MatchKind = Literal["exact", "semantic"]
+MatchKind = Literal["exact", "semantic", "judged"]
 _PUBLIC_WORDING = "Null when the stored wording is what another asker typed, and no reviewer has given a public one."
 
 
@@ -22,7 +22,7 @@ class AnswerRecord(Record):
     id: str
     source: Source
     created_at: float
-    question: str | None = None  # standing alone; None when the request skipped memory
+    question: str | None = None  # standing alone; None for a follow-up
     answer: str | None = None  # a hit stores none, only the next three fields; `get_answer` fills it in
     text_id: str = ""
     correction_version: int | None = None
@@ -81,18 +81,11 @@ class Ask:
     shared: bool = True  # whether the caller lets the answer reach others
     instead_of: str | None = None  # the id of an answer that did not help: the model answers, and is not cached
     counted: bool = True
+    judge: bool = False  # a lookup may call the judge
 
     @property
     def may_cache(self) -> bool:
         return self.use_cache and not self.instead_of
-
-
-@dataclass(frozen=True)
-class Asked:
-    """A question that stands alone."""
-
-    text: str
-    in_doubt: bool = False  # it may yet lean on earlier turns: only a correction, which a person wrote, may answer it
 
 
 class Match(Model):
@@ -113,7 +106,9 @@ class Answer(Model):
     source: Source
     verified: bool = False
     answer_id: str
-    question: str | None = Field(default=None, description="As memory saw it: a follow-up is rewritten to stand alone.")
+    question: str | None = Field(
+        default=None, description="As memory saw it; null for a follow-up, which cannot stand alone."
+    )
     correction_id: str | None = None
     cache_entry_id: str | None = None
     match: Match | None = None

@@ -9,6 +9,7 @@ from errata.ports import Ports
 from errata.ports.counters import CounterKey
 from errata.ports.store import Key, Store
 from errata.records.base import Model, Record
+from errata.records.verdicts import JUDGE_PREFIX
 from errata.storage.index_state import STATE_KEY
 from errata.storage.outbox import OUTBOX
 from errata.storage.reader import Reader
@@ -53,7 +54,7 @@ class Progress(Model):
 
 def is_data(key: Key) -> bool:
     """The rest describes the state of one deployment, or an upload on its way in."""
-    return key.partition not in _OWN_STATE and not key.partition.startswith(PARTITION_PREFIX)
+    return key.partition not in _OWN_STATE and not key.partition.startswith((PARTITION_PREFIX, JUDGE_PREFIX))
 
 
 def is_statistic(key: CounterKey) -> bool:

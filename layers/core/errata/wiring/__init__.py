@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from errata.matching.follow_ups import Leaning
 from errata.ports import Clock, Secrets
 from errata.ports.counters import Counters
 from errata.ports.index import Index
@@ -112,6 +113,16 @@ class Wiring:
     @_Part
     def model(self) -> Model:
         return models.model(self.settings)
+
+    @_Part
+    def judge_model(self) -> Model:
+        name = self.settings.judge_model
+        setting = "model" if self.settings.upstream_url else "bedrock_model"
+        return models.model(self.settings.model_copy(update={setting: name})) if name else self.model
+
+    @_Part
+    def leaning(self) -> Callable[[str], float]:
+        return Leaning(self._minilm)
 
     @_Part
     def retriever(self) -> Retriever | None:

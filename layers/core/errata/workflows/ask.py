@@ -4,37 +4,39 @@ import time
 from collections.abc import Sequence
 
 from errata import limits
-from errata.language.messages import SAMPLING, bypasses_memory, cache_scope, has_earlier_turns, last_question, text_of
+from errata.language.messages import SAMPLING, bypasses_memory, cache_scope, text_of
 from errata.language.normalise import digest
 from errata.memos.tags import without_tags
 from errata.ports import Ports, Space
 from errata.ports.models import ModelReply
-from errata.records.answers import Answered, Ask, Asked
+from errata.records.answers import Answered, Ask
 from errata.records.memos import Reach
 from errata.storage.answers import get_answer
 from errata.storage.counts import notice_person
 from errata.telemetry import log, reporting
 from errata.workflows.exchange import Exchange, finish
 from errata.workflows.generation import Generated, generate
-from errata.workflows.later_turns import standing_alone
-from errata.workflows.lookup import look_up
+from errata.workflows.lookup import Found, Query, look_up
 
 
 def answer(space: Space, ports: Ports, ask: Ask, *, call_model: bool = True) -> Answered:
     deadline = time.monotonic() + space.settings.model_deadline
     with reporting():
         unwanted = get_answer(space, ask.instead_of) if ask.instead_of else None
-        asked = _question(ports, ask, deadline if call_model else None)
-        question = asked.text if asked else None
-        exchange = Exchange(ask, question, scope_of(space, ask), reach_of(space, ask), space.now())
-        if asked:
-            caching = space.settings.cache_enabled and ask.may_cache and not asked.in_doubt
-            exchange.found = look_up(space, ports, asked.text, exchange.scope if caching else None)
+        exchange = Exchange(ask, None, scope_of(space, ask), reach_of(space, ask), space.now())
+        is_plain = not bypasses_memory(ask.messages, ask.parameters)
+        query = Query(
+            ask.messages,
+            serve="yes" if is_plain and not unwanted else "never",
+            without=unwanted.correction_id if unwanted else None,
+            cache_scope=exchange.scope if is_plain and space.settings.cache_enabled and ask.may_cache else None,
+            may_call_model=call_model or ask.judge,
+        )
+        exchange.found = look_up(space, ports, query)
         exchange.near = exchange.found.near
-        if unwanted:
-            exchange.found = exchange.found.only_related(without=unwanted.correction_id)
+        question = exchange.question = exchange.found.question if is_plain else None
         if call_model and not exchange.found.match:
-            related = [correction for correction, _ in exchange.found.related] if ports.model.generates else []
+            related = exchange.found.guides if ports.model.generates else []
             exchange.generated = generate(space, ports, ask, exchange.reach, question, related, deadline)
         people = notice_person(space, ask.asker, "asked") if ask.counted else None
         # Asking is not a write that anyone was promised, so it does not wait for the disk.
@@ -46,10 +48,10 @@ def answer(space: Space, ports: Ports, ask: Ask, *, call_model: bool = True) -> 
 def record_own_answer(space: Space, ports: Ports, ask: Ask, text: str, sources: Sequence[str]) -> Answered:
     """An app's own answer enters the same loop. The lookup that came before it has counted the question."""
     with reporting():
-        question = last_question(ask.messages)
-        exchange = Exchange(ask, question, scope_of(space, ask), reach_of(space, ask), space.now())
-        # The app's own lookup showed it these, and it may have copied from them.
-        exchange.near = look_up(space, ports, question, None).near if question else []
+        # The app's own lookup showed it the near corrections, and it may have copied from them.
+        found = look_up(space, ports, Query(ask.messages, serve="never"))
+        exchange = Exchange(ask, found.question, scope_of(space, ask), reach_of(space, ask), space.now())
+        exchange.found, exchange.near = Found(found.question, found.as_first_turn), found.near
         exchange.generated = Generated(without_tags(ModelReply(text)), list(dict.fromkeys(sources)))
         return finish(space, exchange, None)
 
@@ -67,16 +69,6 @@ def reach_of(space: Space, ask: Ask) -> Reach:
     parameters = {name: value for name, value in ask.parameters.items() if name not in SAMPLING}
     scope = digest(cache_scope(model, ask.messages, parameters), settings.system_prompt or "", ask.scope or "")
     return Reach(scope[:32], ask.person)
-
-
-def _question(ports: Ports, ask: Ask, deadline: float | None) -> Asked | None:
-    """The question as memory may see it, or None."""
-    question = None if bypasses_memory(ask.messages, ask.parameters) else last_question(ask.messages)
-    if not question or len(question) > limits.QUESTION_CHARS:
-        return None
-    if not has_earlier_turns(ask.messages):
-        return Asked(question.strip())
-    return standing_alone(ports, ask, question.strip(), deadline)
 
 
 def _log_question(space: Space, ask: Ask, answered: Answered) -> None:

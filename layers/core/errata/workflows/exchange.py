@@ -6,7 +6,7 @@ from functools import reduce
 
 from errata import limits
 from errata.language.eligibility import why_not_cacheable
-from errata.language.messages import earlier_answer_ids, has_earlier_turns, prompt_of
+from errata.language.messages import earlier_answer_ids, prompt_of
 from errata.ports import Space
 from errata.ports.counters import Counter
 from errata.records.answers import Answer, Answered, AnswerRecord, Ask, Match, Related
@@ -44,7 +44,7 @@ class Exchange:
         """Where an answer came from decides who may see it."""
         if not (generated := self.generated):
             return self.found.match is not None
-        alone = self.question is not None and not has_earlier_turns(self.ask.messages)
+        alone = self.question is not None and self.found.as_first_turn
         return self.ask.shared and self.ask.use_cache and alone and all(memo.shared for memo, _ in generated.memos)
 
     def provenance(self) -> Provenance:
@@ -183,6 +183,8 @@ def _write(tx: Transaction, exchange: Exchange, answer: Answer, cacheable: bool)
 
 def _increments(space: Space, found: Found, answer: Answer, people: Mapping[str, int], degraded: bool) -> list[Counter]:
     increments = [counts.today(space, questions=1, degraded=int(degraded), **{answer.source: 1}, **people)]
+    if found.match and found.match.kind == "judged":
+        increments.append(counts.today(space, judged=1))
     if found.correction:
         increments.append(
             counts.one_use(space, CORRECTION, found.correction.id, found.correction.expires_at, ranked=True)

@@ -1,4 +1,4 @@
-"""Why a question would hit or miss. Nothing is written or counted."""
+"""Why a question would hit or miss. The question is neither recorded nor counted."""
 
 from typing import Literal
 
@@ -9,7 +9,7 @@ from errata.records.answers import Ask
 from errata.records.base import Model
 from errata.telemetry import reporting
 from errata.workflows.ask import scope_of
-from errata.workflows.lookup import Found, look_up
+from errata.workflows.lookup import Query, look_up
 
 Kind = Literal["correction", "cache"]
 
@@ -36,12 +36,12 @@ class Explanation(Model):
     degraded: list[str]
 
 
-def explain(space: Space, ports: Ports, question: str, scope: str | None = None) -> Explanation:
+def explain(space: Space, ports: Ports, question: str, scope: str | None = None, *, judge: bool = False) -> Explanation:
     ask = Ask([{"role": "user", "content": question}], asker="", scope=scope)
+    cache_scope = scope_of(space, ask) if space.settings.cache_enabled else None
     with reporting() as report:
-        found = look_up(space, ports, question, scope_of(space, ask) if space.settings.cache_enabled else None)
-    candidates = _exact(found)
-    candidates += [_judged("correction", c.correct_answer, judgement) for c, judgement in found.judged_corrections]
+        found = look_up(space, ports, Query(ask.messages, cache_scope=cache_scope, may_call_model=judge))
+    candidates = [_judged("correction", c.correct_answer, judgement) for c, judgement in found.judged_corrections]
     candidates += [_judged("cache", entry.answer, judgement) for entry, judgement in found.judged_entries]
     candidates.sort(key=lambda candidate: candidate.decision != "serve")
     return Explanation(
@@ -54,18 +54,6 @@ def explain(space: Space, ports: Ports, question: str, scope: str | None = None)
         candidates=candidates,
         degraded=report.degraded,
     )
-
-
-def _exact(found: Found) -> list[JudgedCandidate]:
-    if not found.match or found.match.kind != "exact":
-        return []
-    wording, reason = found.match.question or "", "the same question once normalised"
-    if correction := found.correction:
-        return [
-            _judged("correction", correction.correct_answer, Judgement(correction.id, wording, 1, 1, "serve", reason))
-        ]
-    entry = found.entry
-    return [_judged("cache", entry.answer, Judgement(entry.id, wording, 1, 1, "serve", reason))] if entry else []
 
 
 def _judged(kind: Kind, answer: str, judgement: Judgement) -> JudgedCandidate:

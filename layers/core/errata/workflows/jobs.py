@@ -11,12 +11,14 @@ from errata.errors import ErrataError, Unavailable
 from errata.ports import Ports, Space
 from errata.ports.index import EntryRef, IndexEntry
 from errata.ports.store import Delete, Item, Stale
+from errata.records.corrections import KIND as CORRECTION
 from errata.records.memos import PHRASES_JOB
 from errata.records.provenance import RETIRED_JOB
+from errata.records.verdicts import EXAM_JOB, VERDICT_JOB
 from errata.storage.outbox import OUTBOX, Job, backlog, wake_indexer
 from errata.storage.reader import decode, walk_partition
 from errata.telemetry import count, degradable, log
-from errata.workflows import phrases
+from errata.workflows import hearings, phrases, qualification
 from errata.workflows.index import KINDS, sweep_text
 from errata.workflows.migration import migrate
 from errata.workflows.rebuild import REBUILD, complete_if_drained, continue_rebuild, ensure_index
@@ -27,6 +29,8 @@ _MIGRATION_SECONDS = 15
 # Jobs that write nothing to the index.
 _CHORES: dict[str, Callable[[Space, Ports, str], None]] = {
     PHRASES_JOB: phrases.write,
+    VERDICT_JOB: hearings.finish,
+    EXAM_JOB: qualification.sit,
     RETIRED_JOB: lambda space, ports, text_id: sweep_text(space, text_id),
 }
 _RESENT_A_SWEEP = 2_000
@@ -70,6 +74,9 @@ def run_jobs(ports: Ports, refs: Sequence[EntryRef], deadline: float) -> dict[En
         with degradable("store"):
             if ref.kind in KINDS:
                 KINDS[ref.kind].fail(Space(ref.space, ports), ref.id, error)
+    if corrected := next((ref for ref in jobs if ref.kind == CORRECTION), None):
+        with degradable("judge"):
+            qualification.enrol(Space(corrected.space, ports))
     # Last, so that no entry of this batch waits for a chat model.
     failures |= _do_chores(ports, chores)
     with degradable("store"):

@@ -106,6 +106,7 @@ def _report_wrong_match(tx: Transaction, caller: Caller, answer: AnswerRecord, f
         correction = tx.get(Correction, Correction.key_of(answer.space, answer.correction_id))
         if (
             correction
+            and question
             and correction.status == "live"
             and question_id(question) != question_id(correction.original_question)
         ):
