@@ -47,6 +47,22 @@ Parameters:
     Type: Number
     MinValue: 0
     Default: 0
+  Judge:
+    Description: Whether the model is asked about matches that the verifier is unsure of, at one short call each
+    Type: String
+    AllowedValues: ["true", "false"]
+    Default: "true"
+  JudgeModel:
+    Description: Another model of the same provider to ask about those
+    Type: String
+    AllowedPattern: "[^\\s*?]*"
+    Default: ""
+  JudgeDeadline:
+    Description: The seconds that a question waits for the judge
+    Type: Number
+    MinValue: 0.1
+    MaxValue: 20
+    Default: 2
   MemoPhrases:
     Description: Whether the model writes search phrases for each memo, at one call a memo
     Type: String
@@ -173,6 +189,7 @@ Conditions:
   Streams: !Equals [!Ref Streaming, "true"]
   CapsStreams: !Not [!Equals [!Ref StreamConcurrency, 0]]
   UsesBedrockModel: !Not [!Equals [!Ref BedrockModel, ""]]
+  UsesJudgeModel: !Not [!Equals [!Ref JudgeModel, ""]]
   UsesKnowledgeBase: !Not [!Equals [!Ref KnowledgeBaseId, ""]]
   UsesUpstreamKey: !Not [!Equals [!Ref UpstreamApiKeySecretArn, ""]]
   UsesBedrockEmbedder: !Equals [!Ref Embedder, bedrock]
@@ -211,6 +228,9 @@ Globals:
         ERRATA_UPSTREAM_API_KEY_SECRET: !Ref UpstreamApiKeySecretArn
         ERRATA_MODEL_DEADLINE: 25 # inside the gateway's 30 seconds
         ERRATA_DAILY_MODEL_CALLS: !Ref DailyModelCalls
+        ERRATA_JUDGE_ENABLED: !Ref Judge
+        ERRATA_JUDGE_MODEL: !Ref JudgeModel
+        ERRATA_JUDGE_DEADLINE: !Ref JudgeDeadline
         ERRATA_MEMO_PHRASES: !Ref MemoPhrases
         ERRATA_EMBEDDER: !Ref Embedder
         ERRATA_EMBEDDER_MODEL: !Ref EmbedderModel
@@ -859,7 +879,7 @@ Resources:
     Condition: UsesBedrockModel
     Properties:
       PolicyName: AskBedrock
-      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref IndexerRole]
+      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref AdminRole, !Ref IndexerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -868,12 +888,25 @@ Resources:
             Resource:
               - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/${BedrockModel}
               - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${BedrockModel}
+              - !If
+                - UsesJudgeModel
+                - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/${JudgeModel}
+                - !Ref AWS::NoValue
+              - !If
+                - UsesJudgeModel
+                - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${JudgeModel}
+                - !Ref AWS::NoValue
           - Effect: Allow
             Action: [bedrock:InvokeModel, bedrock:InvokeModelWithResponseStream]
             Resource: !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/*
             Condition: # a profile routes to its model in any region
               StringEquals:
-                bedrock:InferenceProfileArn: !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${BedrockModel}
+                bedrock:InferenceProfileArn:
+                  - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${BedrockModel}
+                  - !If
+                    - UsesJudgeModel
+                    - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${JudgeModel}
+                    - !Ref AWS::NoValue
 
   RetrievePassages:
     Type: AWS::IAM::Policy
@@ -893,7 +926,7 @@ Resources:
     Condition: UsesUpstreamKey
     Properties:
       PolicyName: ReadUpstreamKey
-      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref IndexerRole]
+      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref AdminRole, !Ref IndexerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:

@@ -19,11 +19,13 @@ KNOWN = {
 SECRET = "arn:aws:secretsmanager:us-east-1:123456789012:secret:key-AbCdEf"
 TABLES = "arn:aws:dynamodb:us-east-1:123456789012:table"
 DOMAINS = "arn:aws:es:us-east-1:123456789012:domain"
+MODELS = "arn:aws:bedrock:us-east-1::foundation-model"
 INDEX = f"{DOMAINS}/search/errata-0a1b2c3d-model"
 CHOICES = {
     "defaults": {},
     "bedrock": {
         "BedrockModel": "us.amazon.nova-lite-v1:0",
+        "JudgeModel": "amazon.nova-micro-v1:0",
         "KnowledgeBaseId": "ABCDE12345",
         "Embedder": "bedrock",
         "EmbedderModel": "amazon.titan-embed-text-v2:0",
@@ -100,20 +102,21 @@ def test_timeouts_nest():
         ("es:ESHttpDelete", INDEX, "defaults", ""),
         ("es:ESHttpPost", f"{DOMAINS}/mine/errata-0a1b2c3d-model/_bulk", "existing", "indexer"),
         ("es:ESHttpPost", f"{DOMAINS}/mine/orders/_msearch", "existing", ""),
-        ("secretsmanager:GetSecretValue", SECRET, "openai", "chat indexer"),
+        ("secretsmanager:GetSecretValue", SECRET, "openai", "chat admin indexer"),
         ("secretsmanager:GetSecretValue", SECRET + "2", "openai", "chat admin indexer"),
-        ("bedrock:InvokeModel", "arn:aws:bedrock:us-east-1::foundation-model/another", "bedrock", ""),
+        ("bedrock:InvokeModel", f"{MODELS}/another", "bedrock", ""),
+        ("bedrock:InvokeModel", f"{MODELS}/amazon.nova-micro-v1:0", "bedrock", "chat admin indexer"),
         (
             "bedrock:InvokeModel",
             "arn:aws:bedrock:us-east-1:123456789012:inference-profile/us.amazon.nova-lite-v1:0",
             "bedrock",
-            "chat indexer",
+            "chat admin indexer",
         ),
         (
             "bedrock:InvokeModelWithResponseStream",
             "arn:aws:bedrock:us-east-1:123456789012:inference-profile/us.amazon.nova-lite-v1:0",
             "bedrock",
-            "chat indexer",
+            "chat admin indexer",
         ),
     ],
 )

@@ -93,7 +93,7 @@ class Stack:
                 assert not any(key.startswith("!") for key in node), f"cannot resolve {node}"
                 return {key: self.resolve(value) for key, value in node.items()}
             case list():
-                return [self.resolve(value) for value in node]
+                return [value for value in map(self.resolve, node) if value is not None]
         return node
 
     @cached_property
