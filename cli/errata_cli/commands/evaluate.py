@@ -9,23 +9,32 @@ import click
 from errata.settings import load_settings
 from errata_cli.session import table
 
-_SHARES = ("recall", "precision", "false_serves", "reach")
+_SHARES = ("recall", "precision", "false_serves", "reach", "later_recall", "later_reach", "judge_calls")
 
 
 @click.command("eval")
 @click.argument("sets", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--threshold", type=float, help="Instead of ERRATA_MATCH_THRESHOLD.")
+@click.option("--judge", is_flag=True, help="Measure with the judge too. It costs up to one model call a question.")
+@click.option("--upstream", "upstream_url", metavar="URL", help="The judge's OpenAI-compatible base URL.")
+@click.option("--model", metavar="NAME", help="The upstream's model.")
+@click.option("--sample", type=click.IntRange(1), metavar="N", help="Ask only this many questions of each set.")
 @click.option("--json", "as_json", is_flag=True, help="Print machine-readable output.")
-def evaluate(sets: tuple[Path, ...], threshold: float | None, as_json: bool) -> None:
+def evaluate(
+    sets: tuple[Path, ...], threshold: float | None, judge: bool, sample: int | None, as_json: bool, **model: str | None
+) -> None:
     """Measure the matcher on labelled SETS, beside the cosine rule. Your own data is not touched."""
     from errata_cli.evaluation import by_kind, measures, read_set, run_set  # the other commands start sooner without
 
-    settings = load_settings(match_threshold=threshold)
-    plain = settings.model_copy(update={"matcher": "cosine", "match_threshold": None})
-    rules = {"cosine": plain} | {settings.matcher: settings}
+    settings = load_settings(match_threshold=threshold, judge_enabled=False, **model)
+    if judge and not (settings.upstream_url or settings.bedrock_model):
+        raise click.UsageError("--judge needs a chat model: --upstream and --model, or ERRATA_BEDROCK_MODEL.")
+    rules = {"judged": settings.model_copy(update={"judge_enabled": True})} if judge else {}
+    rules[settings.matcher] = settings
+    rules.setdefault("cosine", settings.model_copy(update={"matcher": "cosine", "match_threshold": None}))
     results = []
-    for path, labelled in [(path, read_set(path)) for path in sets]:
-        for rule, trials in reversed(run_set(labelled, rules).items()):
+    for path, labelled in [(path, read_set(path).sample(sample)) for path in sets]:
+        for rule, trials in run_set(labelled, rules).items():
             results.append({"set": path.stem, "matcher": rule, **measures(trials), "kinds": by_kind(trials)})
     as_json = as_json or click.get_current_context().meta.get("as_json", False)
     click.echo(json.dumps({"results": results}, indent=2) if as_json else _tables(results))

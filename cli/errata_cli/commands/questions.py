@@ -52,10 +52,11 @@ def correct(
 
 @click.command()
 @click.argument("question")
+@click.option("--judge", is_flag=True, help="Let the judge, a model, decide an unsure match.")
 @with_session
-def explain(session: Session, question: str) -> None:
+def explain(session: Session, question: str, judge: bool) -> None:
     """Say why a question would hit or miss."""
-    reply = session.api.post("/api/explain", {"question": question})
+    reply = session.api.post("/api/explain", {"question": question, "judge": judge})
     columns = ("decision", "confidence", "cosine", "kind", "question", "reason")
     rows = [[str(candidate[name]) for name in columns] for candidate in reply["candidates"]]
     lines = [f"{reply['decision']}: {reply['reason']}"]

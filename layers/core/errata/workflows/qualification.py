@@ -19,6 +19,7 @@ from errata.settings import Settings
 from errata.stats import counts_by_day
 from errata.storage.reader import Reader
 from errata.storage.transactions import Transaction, transact
+from errata.telemetry import count
 
 BACKGROUND_CALL_SECONDS = 25  # well inside the indexer's timeout
 _STRETCH_SECONDS = 3  # then other jobs get their turn
@@ -59,6 +60,7 @@ def qualification_of(space: Space) -> Qualification | None:
 def ask_judge(ports: Ports, judge: Qualification, case: Case, deadline: float) -> Verdict | None:
     """None if the reply is not a verdict. Raises UpstreamError, or RateLimited at the daily cap."""
     spend_model_call(ports)
+    count("JudgeCalls")
     parameters = {"temperature": 0} if judge.takes_temperature else {}
     reply = ports.judge_model.complete(ModelRequest(messages_for(case), deadline, parameters=parameters))
     return verdict_in(reply, case)
@@ -112,7 +114,7 @@ def standing(space: Space, days: int) -> Standing:
         "sitting": "It is sitting its exam.",
         "passed": "It passed its exam, and decides unsure matches.",
         "failed": f"It failed its exam, and does not judge. {problem}",
-        "unreachable": f"It could not sit its exam, and will try again. {problem}",
+        "unreachable": f"It could not be reached for its exam. {problem}",
     }
     return Standing(
         model=name,
