@@ -11,7 +11,7 @@ from errata.ports.matcher import Candidate, Judgement
 from errata.ports.models import Embedder, Vector
 from errata.ports.store import Key
 from errata.records.base import R
-from errata.records.corrections import KIND, Context, Correction
+from errata.records.corrections import GENERAL, KIND, Context, Correction
 from errata.records.provenance import text_id
 from errata.storage.reader import Reader
 from errata.storage.wordings import applying
@@ -72,12 +72,18 @@ def _near_candidates(
     space: Space, index: Index, vector: Vector, context: Context
 ) -> dict[str, tuple[Correction, Candidate]]:
     found: dict[str, tuple[Correction, Candidate]] = {}
-    for near, labels in _one_for_each_wording(space, index, vector):
+    nearest = _one_for_each_wording(space, index, vector)
+    all_general = all(near.slot == GENERAL for near, _ in nearest)
+    for near, labels in nearest:
         cosines = cosines_by_wording(near.wordings, labels)
         if len(found) >= JUDGED or not cosines:
             continue
-        # The index knows wordings. Which of a wording's corrections answers is for the store to say.
-        winners = applying(space, max(cosines, key=lambda wording: cosines[wording]), context)
+        # The index knows wordings. Which of a wording's corrections answers is for the store to say, unless the search
+        # reached the question itself and so would have shown its other answers.
+        if all_general and near.original_question in cosines:
+            winners = [near] if near.in_force(space.now()) else []
+        else:
+            winners = applying(space, max(cosines, key=lambda wording: cosines[wording]), context)
         for winner in winners:
             candidate = replace(as_candidate(winner, cosines), tied=len(winners) > 1)
             if winner.id != near.id:
@@ -89,13 +95,14 @@ def _near_candidates(
 
 def _one_for_each_wording(space: Space, index: Index, vector: Vector) -> list[tuple[Correction, dict[str, float]]]:
     """A question with an answer for each of forty products must not crowd out the other questions."""
-    cosines: dict[Key, dict[str, float]] = {}
+    cosines: dict[str, dict[str, float]] = {}
     seen: Counter[str] = Counter()
     for hit in index.nearest(Shelf(space.name, KIND), vector, _PARTS):
         seen[hit.label] += 1
         if seen[hit.label] <= _SPARE:
-            cosines.setdefault(Correction.key_of(space.name, hit.id), {})[hit.label] = hit.score
-    return [(each, cosines[each.key()]) for each in Reader(space.store).get_all(Correction, list(cosines)[:_ENTRIES])]
+            cosines.setdefault(hit.id, {})[hit.label] = hit.score
+    keys = [Correction.key_of(space.name, id) for id in list(cosines)[:_ENTRIES]]
+    return [(each, cosines[each.id]) for each in Reader(space.store).get_all(Correction, keys)]
 
 
 def _unless_tied(judgement: Judgement, candidate: Candidate) -> Judgement:

@@ -134,24 +134,39 @@ def _by_meaning(
 ) -> tuple[Judged | None, list[list[Judged]]]:
     """What the verifier is sure of, and the results of a search for the message, its parts and its context."""
     whole = [turn.text] if len(turn.text) <= limits.QUESTION_CHARS else []
-    servable = list(whole) if may_serve else []
-    if may_serve and (sole := sole_question(turn.text)) and _leaning(ports, sole) < LIMIT_BY_MEANING:
-        servable.append(sole)
-    vectors = _embedded(ports, [*whole, *parts_of(turn.text), *([] if query.question else turn.in_context())])
-    searches: dict[str, list[Judged]] = {}
+    searches = _search(space, ports, query, whole, servable=turn.text if may_serve else None)
+    if len(searches) < len(whole):
+        return None, []
+    if may_serve and (sure := _sure_of(turn.text, searches)):
+        return sure, list(searches.values())
+    sole = sole_question(turn.text) if may_serve else None
+    if sole and _leaning(ports, sole) >= LIMIT_BY_MEANING:
+        sole = None
+    more = [*parts_of(turn.text), *([] if query.question else turn.in_context())]
+    searches |= _search(space, ports, query, more, servable=sole)
+    return _sure_of(sole, searches) if sole else None, list(searches.values())
+
+
+def _search(
+    space: Space, ports: Ports, query: Query, texts: Sequence[str], servable: str | None
+) -> dict[str, list[Judged]]:
+    """Empty if the embedder or the index fails."""
+    vectors, nearest = _embedded(ports, texts), partial(nearest_corrections, space, ports)
+    started = {
+        text: ports.start(partial(nearest, text, vector, query.context, closely=text == servable))
+        for text, vector in vectors.items()
+    }
+    wait(started.values())
     with degradable("search"):
-        search = partial(nearest_corrections, space, ports)
-        started = [
-            ports.start(partial(search, text, vectors[text], query.context, closely=text in servable))
-            for text in vectors
-        ]
-        wait(started)
-        for text, results in zip(vectors, started, strict=True):
-            searches[text] = [pair for pair in results.result() if pair[0].id != query.without]
-    blocked = {correction.id for results in searches.values() for correction, judged in results if judged.blocked}
-    firsts = (searches[text][0] for text in servable if searches.get(text))
-    sure = next((pair for pair in firsts if pair[1].outcome == "serve" and pair[0].id not in blocked), None)
-    return sure, list(searches.values())
+        return {text: [pair for pair in it.result() if pair[0].id != query.without] for text, it in started.items()}
+    return {}
+
+
+def _sure_of(text: str, searches: Mapping[str, list[Judged]]) -> Judged | None:
+    blocked = {correction.id for results in searches.values() for correction, judgement in results if judgement.blocked}
+    return next(
+        (pair for pair in searches.get(text, ()) if pair[1].outcome == "serve" and pair[0].id not in blocked), None
+    )
 
 
 def _embedded(ports: Ports, texts: Sequence[str]) -> dict[str, Vector]:
