@@ -420,6 +420,12 @@ Resources:
       ApiId: !Ref Api
       RouteKey: ANY /api/review/{proxy+}
       Target: !Sub integrations/${CorrectionsIntegration}
+  MetricsRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: GET /metrics
+      Target: !Sub integrations/${AdminIntegration}
   StatsRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties:

@@ -8,6 +8,7 @@ pytest_plugins = [
     "tests.support.judge",
     "tests.support.app",
     "tests.support.server",
+    "tests.support.team",
 ]
 
 # A developer's own settings must not leak into the tests.

@@ -17,6 +17,7 @@ from errata_cli.commands import (
     questions,
     review,
     serve,
+    team,
     transfer,
     upkeep,
 )
@@ -47,6 +48,7 @@ for command in (
     evaluate.evaluate,
     mcp.mcp,
     *memos.COMMANDS,
+    *team.COMMANDS,
     *transfer.COMMANDS,
 ):
     cli.add_command(command)

@@ -8,18 +8,22 @@ from errata_functions.http.responses import JSON, Response
 from errata_functions.http.routes import Routes
 from errata_functions.routes import (
     asking,
+    audit,
     corrections,
     feedback,
     files,
     keys,
     memos,
+    metrics,
     openai,
     pages,
+    people,
     recall,
     review,
     service,
     transfer_backup,
     upkeep,
+    webhooks,
 )
 from errata_functions.routes import cache as cached_answers
 
@@ -43,7 +47,11 @@ FUNCTIONS = {
     "corrections": Api(corrections.routes, review.routes),
     "admin": Api(
         cached_answers.routes,
+        audit.routes,
         keys.routes,
+        metrics.routes,
+        people.routes,
+        webhooks.routes,
         memos.routes,
         transfer_backup.routes,
         files.routes,

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from errata.access.keys import AppKey
 from errata.ports.store import Delete
 from errata.recent import FRESH_SECONDS
+from errata.records.keys import AppKey
 from errata_functions.handlers import everything
 from tests.support.app import Client
 
@@ -14,6 +14,7 @@ PARAPHRASE = "How can I reset a router to the factory settings?"
 FOR_VISITORS = {
     "POST /chat",
     "POST /lookup",
+    "POST /markdown",
     "POST /api/feedback",
     "GET /api/memos/{id}/status",
     "POST /api/feedback/same",
@@ -21,7 +22,7 @@ FOR_VISITORS = {
     "POST /cache/entries/{id}/feedback",
 }
 FOR_APPS = {"POST /api/answers", "POST /api/memos/recall", "POST /v1/chat/completions", "GET /v1/models"}
-OPEN = re.compile(r"GET /(health|openapi\.json|admin|static/.*|favicon\.ico)?$")
+OPEN = re.compile(r"GET /(health|openapi\.json|admin|static/.*|favicon\.ico)?$|\w+ /api/sign-in")
 
 
 def refused(client, **query):

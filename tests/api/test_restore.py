@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from errata.access.keys import AppKey
 from errata.errors import Unavailable
 from errata.ports.store import Delete
+from errata.records.keys import AppKey
 from errata.transfer import restore as restores
 from errata.transfer.backup_file import Tally, as_line
 from tests.support.app import App, Client, local_only

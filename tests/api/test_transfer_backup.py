@@ -1,6 +1,7 @@
 import gzip
 import json
 import random
+import re
 
 import pytest
 
@@ -34,7 +35,9 @@ def laptop(tmp_path, upstream):
 
 
 def items(app):
+    """But for the restore's own lines in the audit log."""
     found = app.ports.store.get_many([key for key in app.stored() if is_data(key)])
+    found = {key: item for key, item in found.items() if '"cause":"restore"' not in item.body}
     return {key: (item.body, item.expires_at, item.listing) for key, item in found.items()}
 
 
@@ -91,7 +94,7 @@ def test_replacing_leaves_the_backup_and_what_was_retired(laptop, app):
 
     assert restore(app.admin, file, replace=True).json["counts"] == foretold
     assert items(app).items() >= items(laptop).items()
-    assert all("#retired#" in key.partition for key in items(app).keys() - items(laptop).keys())
+    assert all(re.search("#retired#|#audit$", key.partition) for key in items(app).keys() - items(laptop).keys())
     app.drain()
     assert app.admin.stats()["corrections"] == 1
     assert app.admin.lookup("How long does the shipping take?")["answer"] is None

@@ -165,6 +165,10 @@ class App:
     def app_client(self, space="default"):
         return Client(self, self.admin.post("/api/keys", {"space": space, "name": "test"})["key"])
 
+    def person(self, role, spaces=("default",), name=None):
+        made = self.admin.post("/api/people", {"name": name or role.title(), "role": role, "spaces": spaces})
+        return Client(self, made["token"])
+
     def admin_in(self, space):
         return Client(self, ADMIN_TOKEN, space=space)
 

@@ -8,23 +8,25 @@ from typing import TypeVar
 
 from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 
+from errata.access import sign_in
 from errata.access.keys import KEY_PREFIX, find_key
+from errata.access.people import TOKEN_PREFIX, as_caller, find_person
 from errata.access.quotas import address_pseudonym, admit_address
 from errata.access.signing import sign, verify
 from errata.errors import BadRequest, Forbidden, Invalid, Unauthorized
 from errata.ports import Ports, Space
 from errata.records.base import new_token
-from errata.records.callers import ADMIN, DEFAULT_SPACE, SPACE_PATTERN, Caller
-from errata.settings import is_loopback
+from errata.records.callers import ADMIN, DEFAULT_SPACE, Caller
+from errata.settings import SPACE_PATTERN, is_loopback
 from errata_functions.http.fields import Page, PageQuery
 from errata_functions.http.origins import allowed_origin
-from errata_functions.http.routes import Access
+from errata_functions.http.routes import SECURITY, Access
 
 T = TypeVar("T")
 COOKIE = "errata_visitor"
 _COOKIE_SECONDS = 365 * 86_400
 _NOBODY = Caller("visitor", "nobody")
-_UNKNOWN_TOKEN = "The bearer token is neither the admin token nor a current app key."
+_TEAM_TOKEN = "the admin token or a personal token"
 
 
 @dataclass
@@ -39,28 +41,30 @@ class Call:
 
     @property
     def space(self) -> Space:
-        return Space(self.space_name, self.ports)
+        return Space(self.space_name, self.ports, self.caller.actor)
+
+    @property
+    def listed_spaces(self) -> tuple[str, ...] | None:
+        """For a list that spans spaces: the one that was asked for, or else all of the caller's."""
+        return (self.space_name,) if "space" in self.event.query_string_parameters else self.caller.spaces
 
     def identify(self, access: Access) -> None:
         """Refuse the call unless its caller may use a route with this access."""
         if access == "open":
             return
-        asked_space = self.event.query_string_parameters.get("space")
         if authorization := self.headers.get("authorization"):
-            self._identify_bearer(authorization)
-            if access == "admin" and self.caller.role != "admin":
-                raise Forbidden("This route needs the admin token, not an app key.")
-        elif access == "anyone" and self.ports.settings.public_access:
+            self.caller = self._bearer(authorization)
+        elif access in ("anyone", "contributor") and self.ports.settings.public_access:
             self._identify_visitor()
         else:
-            needed = "the admin token" if access == "admin" else "an app key or the admin token"
+            needed = "an app key or the admin token" if {"appKey": []} in SECURITY[access] else _TEAM_TOKEN
             raise Unauthorized(f"This route needs {needed}, as Authorization: Bearer <token>.")
-        if asked_space is not None and asked_space != self.space_name:
-            if self.caller.role != "admin":
-                raise Forbidden("space: only the admin may pick a space.")
-            if not re.fullmatch(SPACE_PATTERN, asked_space):
-                raise Invalid("space: must be 1 to 64 letters, digits, dots, dashes or underscores.")
-            self.space_name = asked_space
+        _check_role(self.caller, access)
+        space_name = self.event.query_string_parameters.get("space", self.caller.home)
+        self.caller.check_space(space_name)
+        if not re.fullmatch(SPACE_PATTERN, space_name):
+            raise Invalid("space: must be 1 to 64 letters, digits, dots, dashes or underscores.")
+        self.space_name = space_name
 
     def resume(self, query: PageQuery) -> str | None:
         """Where the page before this one ended."""
@@ -77,17 +81,21 @@ class Call:
     def _cursor_purpose(self) -> str:
         return f"cursor {self.space_name} {self.event.path}"
 
-    def _identify_bearer(self, authorization: str) -> None:
+    def _bearer(self, authorization: str) -> Caller:
         scheme, _, token = authorization.partition(" ")
         token = token.strip().encode(errors="replace").decode()
         if scheme.lower() != "bearer" or not token:
             raise Unauthorized("Authorization must be: Bearer <token>.")
-        if token.startswith(KEY_PREFIX) and (key := find_key(self.ports, token)):
-            self.caller, self.space_name = Caller("app", f"app:{key.id}", shares=key.shared), key.space
-        elif self.ports.secrets.accepts_admin_token(token):
-            self.caller = ADMIN
-        else:
-            raise Unauthorized(_UNKNOWN_TOKEN)
+        store, recent = self.ports.store, self.ports.recent
+        if token.startswith(KEY_PREFIX) and (key := find_key(store, recent, token)):
+            return key.caller()
+        if token.startswith(TOKEN_PREFIX) and (person := find_person(store, recent, token, self.ports.now())):
+            return as_caller(person)
+        if self.ports.secrets.accepts_admin_token(token):
+            return ADMIN
+        if token.count(".") == 2 and (provider := self.ports.identity_provider):
+            return sign_in.caller_with(provider, self.ports.settings, token)
+        raise Unauthorized("The bearer token is not the admin token, a current personal token or a current app key.")
 
     def _identify_visitor(self) -> None:
         address = self.event.raw_event["requestContext"]["http"]["sourceIp"]
@@ -116,3 +124,15 @@ class Call:
         if cross_site and allowed_origin(self.ports.settings, self.headers):
             return "SameSite=None; Secure; Partitioned"
         return "SameSite=Lax; Secure" if secure else "SameSite=Lax"
+
+
+def _check_role(caller: Caller, access: Access) -> None:
+    match access:
+        case "contributor" | "app" if caller.role == "viewer":
+            raise Forbidden("A viewer may read and ask, but change nothing.")
+        case "viewer" | "reviewer" | "admin" | "owner" if caller.role == "app":
+            raise Forbidden(f"This route needs {_TEAM_TOKEN}, not an app key.")
+        case "viewer" | "reviewer" | "admin" if not caller.has_role(access):
+            raise Forbidden(f"This needs the role {access}, and yours is {caller.role}.")
+        case "owner" if not (caller.has_role("admin") and caller.covers(None)):
+            raise Forbidden("This concerns every space, so it needs an admin of them all.")

@@ -19,8 +19,8 @@ from pydantic.alias_generators import to_camel
 
 from errata import limits
 from errata.language.normalise import normalise
-from errata.records.callers import SPACE_PATTERN
 from errata.records.corrections import read_moment
+from errata.settings import SPACE_PATTERN
 
 T = TypeVar("T")
 ID_PATTERN = r"^[A-Za-z0-9._-]{1,200}$"

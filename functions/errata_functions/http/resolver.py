@@ -16,7 +16,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from pydantic import BaseModel
 
 from errata import VERSION
-from errata.records.callers import SPACE_PATTERN
+from errata.settings import SPACE_PATTERN
 from errata_functions.http.call import Call
 from errata_functions.http.fields import ID_PATTERN, Error, PageQuery
 from errata_functions.http.parsing import check_storable, json_body
@@ -24,7 +24,7 @@ from errata_functions.http.responses import JSON, Response, page_that_fits
 from errata_functions.http.routes import SECURITY, Route
 
 _Id = Annotated[str, Path(pattern=ID_PATTERN)]
-_Space = Annotated[str, Query(alias="space", pattern=SPACE_PATTERN, description="For the admin only.")]
+_Space = Annotated[str, Query(alias="space", pattern=SPACE_PATTERN, description="One of the caller's spaces.")]
 _ERROR = {"description": "An error that names its cause", "content": {JSON: {"model": Error}}}
 _RESPONSES: dict[int, Any] = {200: {"description": "Done"}} | dict.fromkeys((400, 401, 403, 404, 422, 429, 503), _ERROR)
 
@@ -66,7 +66,7 @@ class Resolver(APIGatewayHttpResolver):
             title="Errata",
             version=VERSION,
             description="Request bodies also accept camelCase field names.",
-            security_schemes={"appKey": HTTPBearer(), "adminToken": HTTPBearer()},
+            security_schemes={"appKey": HTTPBearer(), "adminToken": HTTPBearer(), "personalToken": HTTPBearer()},
         )
 
     def _add(self, route: Route, check_caller: Callable[[Call, Route], None]) -> None:

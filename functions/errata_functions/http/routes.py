@@ -7,12 +7,26 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-Access = Literal["open", "anyone", "app", "admin"]
+Access = Literal[
+    "open",  # asks for no identity
+    "anyone",  # includes visitors, while public access is on
+    "contributor",  # anyone but a viewer
+    "app",  # and reviewers
+    "viewer",
+    "reviewer",
+    "admin",
+    "owner",  # an admin of every space
+]
+_TEAM: list[dict[str, list[str]]] = [{"adminToken": []}, {"personalToken": []}]
 SECURITY: dict[Access, list[dict[str, list[str]]]] = {  # as the OpenAPI document says it
     "open": [],
-    "anyone": [{}, {"appKey": []}, {"adminToken": []}],
-    "app": [{"appKey": []}, {"adminToken": []}],
-    "admin": [{"adminToken": []}],
+    "anyone": [{}, {"appKey": []}, *_TEAM],
+    "contributor": [{}, {"appKey": []}, *_TEAM],
+    "app": [{"appKey": []}, *_TEAM],
+    "viewer": _TEAM,
+    "reviewer": _TEAM,
+    "admin": _TEAM,
+    "owner": _TEAM,
 }
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -21,7 +35,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 class Route:
     method: str
     path: str  # as API Gateway and OpenAPI write it: /api/keys/{id}
-    access: Access  # "open" asks for no identity; "anyone" includes visitors while public access is on
+    access: Access
     function: Callable[..., Any]
     openai_errors: bool = False
 

@@ -48,34 +48,34 @@ class VoteView(Reply):
     created_at: Moment
 
 
-@routes.get("/cache/entries", "admin")
+@routes.get("/cache/entries", "viewer")
 def list_cache_entries(call: Call, query: EntriesQuery) -> Page[EntryView]:
     """List cached answers, newest first."""
     found = cache.list_entries(call.space, call.resume(query), query.limit, flagged=query.flagged, text=query.q)
     return call.page(_views(call, found.items), found.after)
 
 
-@routes.get("/cache/entries/{id}", "admin")
+@routes.get("/cache/entries/{id}", "viewer")
 def read_cache_entry(call: Call, id: str) -> EntryView:
     """Read one cached answer."""
     return _views(call, [cache.get_entry(call.space, id)])[0]
 
 
-@routes.delete("/cache/entries/{id}", "admin")
+@routes.delete("/cache/entries/{id}", "reviewer")
 def delete_cache_entry(call: Call, id: str) -> Ok:
     """Delete a cached answer, and retire its text. Its history of votes stays."""
     cache.delete(call.space, id)
     return Ok()
 
 
-@routes.get("/cache/entries/{id}/feedback", "admin")
+@routes.get("/cache/entries/{id}/feedback", "viewer")
 def cache_entry_votes(call: Call, id: str, query: PageQuery) -> Page[VoteView]:
     """List every vote cast under this id, newest first, even once the entry is gone."""
     found = vote.history(call.space, id, call.resume(query), query.limit)
     return call.page([VoteView.model_validate(each) for each in found.items], found.after)
 
 
-@routes.get("/api/corrections/{id}/feedback", "admin")
+@routes.get("/api/corrections/{id}/feedback", "viewer")
 def correction_votes(call: Call, id: str, query: PageQuery) -> Page[VoteView]:
     """List every vote on a correction, newest first."""
     return cache_entry_votes(call, id, query)

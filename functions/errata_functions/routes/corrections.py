@@ -70,7 +70,7 @@ class Corrected(Reply):
     status: Literal["live", "pending"]
 
 
-@routes.post("/api/feedback/correct", "anyone")
+@routes.post("/api/feedback/correct", "contributor")
 def correct(call: Call, body: CorrectBody) -> Corrected:
     """Give the right answer to a question."""
     fields = body.model_dump(exclude={"answer_id", "user", "public_question", "private_question"}, exclude_none=True)
@@ -219,20 +219,20 @@ class RevertBody(Body):
     version: VersionNumber | None = Field(None, description="By default, the one before the current.")
 
 
-@routes.get("/api/corrections", "admin")
+@routes.get("/api/corrections", "viewer")
 def list_corrections(call: Call, query: CorrectionsQuery) -> Page[CorrectionView]:
     """List corrections, most recently changed first."""
     found = edits.search(call.space, call.resume(query), query.limit, status=query.status, tag=query.tag, text=query.q)
     return call.page(correction_views(call.space, found.items), found.after)
 
 
-@routes.get("/api/corrections/{id}", "admin")
+@routes.get("/api/corrections/{id}", "viewer")
 def read_correction(call: Call, id: str) -> CorrectionView:
     """Read one correction."""
     return correction_view(call.space, get_correction(Reader(call.ports.store), call.space_name, id))
 
 
-@routes.patch("/api/corrections/{id}", "admin")
+@routes.patch("/api/corrections/{id}", "reviewer")
 def edit_correction(call: Call, id: str, body: CorrectionPatch) -> CorrectionView:
     """Change a correction, as a new version."""
     return correction_view(
@@ -248,39 +248,39 @@ def edit_correction(call: Call, id: str, body: CorrectionPatch) -> CorrectionVie
     )
 
 
-@routes.delete("/api/corrections/{id}", "admin")
+@routes.delete("/api/corrections/{id}", "reviewer")
 def delete_correction(call: Call, id: str) -> Ok:
     """Delete a correction with its history."""
     edits.delete(call.space, id)
     return Ok()
 
 
-@routes.get("/api/corrections/{id}/siblings", "admin")
+@routes.get("/api/corrections/{id}/siblings", "viewer")
 def correction_siblings(call: Call, id: str) -> Page[CorrectionView]:
     """List all answers to a correction's question: one for each context and starting date."""
     return Page(items=correction_views(call.space, edits.siblings(call.space, id)))
 
 
-@routes.get("/api/corrections/{id}/history", "admin")
+@routes.get("/api/corrections/{id}/history", "viewer")
 def correction_history(call: Call, id: str, query: PageQuery) -> Page[VersionView]:
     """List a correction's versions, newest first."""
     found = edits.history(call.space, id, call.resume(query), query.limit)
     return call.page([VersionView.model_validate(version) for version in found.items], found.after)
 
 
-@routes.post("/api/corrections/{id}/approve", "admin")
+@routes.post("/api/corrections/{id}/approve", "reviewer")
 def approve_correction(call: Call, id: str, body: DecisionBody) -> CorrectionView:
     """Approve what waits for review on a correction."""
     return correction_view(call.space, review.decide(call.space, id, body.item_id, approve=True))
 
 
-@routes.post("/api/corrections/{id}/reject", "admin")
+@routes.post("/api/corrections/{id}/reject", "reviewer")
 def reject_correction(call: Call, id: str, body: DecisionBody) -> CorrectionView:
     """Reject what waits for review on a correction."""
     return correction_view(call.space, review.decide(call.space, id, body.item_id, approve=False))
 
 
-@routes.post("/api/corrections/{id}/revert", "admin")
+@routes.post("/api/corrections/{id}/revert", "reviewer")
 def revert_correction(call: Call, id: str, body: RevertBody) -> CorrectionView:
     """Put an earlier version back in service."""
     return correction_view(call.space, edits.revert(call.space, id, body.version))

@@ -54,21 +54,21 @@ class ProposedVariant(Reply):
     status: Literal["live", "pending"]
 
 
-@routes.post("/api/feedback", "anyone")
+@routes.post("/api/feedback", "contributor")
 def vote(call: Call, body: AnswerVoteBody) -> Voted:
     """Vote on an answer, change the vote, or withdraw it."""
     answer = get_answer(call.space, body.answer_id)
     return Voted.model_validate(cast(call.space, call.caller.on_behalf_of(body.user), answer, body.feedback()))
 
 
-@routes.post("/cache/entries/{id}/feedback", "anyone")
+@routes.post("/cache/entries/{id}/feedback", "contributor")
 def vote_on_cache_entry(call: Call, id: str, body: VoteBody) -> Voted:
     """Vote on the answer that a cache entry holds now."""
     answer = answer_of_entry(call.space, id)
     return Voted.model_validate(cast(call.space, call.caller.on_behalf_of(body.user), answer, body.feedback()))
 
 
-@routes.post("/api/feedback/same", "anyone")
+@routes.post("/api/feedback/same", "contributor")
 def confirm_same_question(call: Call, body: SameBody) -> ProposedVariant:
     """Say that a related question is the one that was asked, which makes the asked one a variant."""
     question = get_answer(call.space, body.answer_id).standalone_question()

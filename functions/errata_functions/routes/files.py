@@ -87,7 +87,7 @@ class _NextRow(Model):
     row: int = 0
 
 
-@routes.post("/api/import", "admin")
+@routes.post("/api/import", "reviewer")
 def import_objects(call: Call, body: ImportBody) -> RowsImported:
     """Import a batch of rows. A result's line is the row's place in the batch, from 1."""
     notes: list[str] = []
@@ -97,14 +97,14 @@ def import_objects(call: Call, body: ImportBody) -> RowsImported:
     return RowsImported(dry_run=body.dry_run, rows=results, counts=counts, finished=finished, notes=notes)
 
 
-@routes.post("/api/import/uploads", "admin")
+@routes.post("/api/import/uploads", "reviewer")
 def upload_piece(call: Call, body: UploadBody) -> Uploaded:
     """Upload a part of a file to import."""
     upload_id = uploads.save_piece(call.space, body.upload_id, body.part, body.size, from_base64(body.data))
     return Uploaded(upload_id=upload_id)
 
 
-@routes.post("/api/import/read", "admin")
+@routes.post("/api/import/read", "reviewer")
 def read_upload(call: Call, body: ReadBody) -> FileRead:
     """Read an uploaded file into rows, and import none of them yet."""
     options = Options(**body.model_dump(exclude={"upload_id"}))
@@ -118,7 +118,7 @@ def read_upload(call: Call, body: ReadBody) -> FileRead:
     )
 
 
-@routes.post("/api/import/run", "admin")
+@routes.post("/api/import/run", "reviewer")
 def run_import(call: Call, body: RunBody) -> ImportStep:
     """Import the next rows of a file that was read."""
     purpose = f"import {body.import_id} {body.dry_run}"
@@ -153,7 +153,7 @@ class _NextPiece(Model):
     after: str | None = None
 
 
-@routes.get("/api/export", "admin")
+@routes.get("/api/export", "viewer")
 def export(call: Call, query: ExportQuery) -> ExportPiece:
     """Get the next piece of a file of this space's corrections."""
     selection = Selection(query.format, query.status, query.tag)

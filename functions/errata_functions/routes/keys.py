@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from errata.access import keys
+from errata.ports import Space
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Moment, Name, Ok, Page, PageQuery, Reply, SpaceName
 from errata_functions.http.routes import Routes
@@ -31,20 +32,21 @@ class NewKey(KeyView):
 @routes.post("/api/keys", "admin")
 def create_key(call: Call, body: NewKeyBody) -> NewKey:
     """Make a key for an app, bound to one space."""
-    record, secret = keys.create_key(call.ports, body.space or call.space_name, body.name, shared=body.shared)
+    space = Space(body.space or call.space_name, call.ports, call.caller.actor)
+    call.caller.check_space(space.name)
+    record, secret = keys.create_key(space, body.name, shared=body.shared)
     return NewKey.model_validate(dict(record) | {"key": secret})
 
 
 @routes.get("/api/keys", "admin")
 def list_keys(call: Call, query: PageQuery) -> Page[KeyView]:
-    """List the keys of every space, or with ?space= of one."""
-    space = call.space_name if "space" in call.event.query_string_parameters else None
-    found = keys.list_keys(call.ports, space, call.resume(query), query.limit)
+    """List the keys of all your spaces, or with ?space= of one."""
+    found = keys.list_keys(call.ports.store, call.listed_spaces, call.resume(query), query.limit)
     return call.page([KeyView.model_validate(key) for key in found.items], found.after)
 
 
 @routes.delete("/api/keys/{id}", "admin")
 def revoke_key(call: Call, id: str) -> Ok:
     """Revoke a key. On AWS it stops working within five seconds."""
-    keys.revoke_key(call.ports, id)
+    keys.revoke_key(call.space, call.ports.recent, call.caller, id)
     return Ok()

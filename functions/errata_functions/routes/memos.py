@@ -78,7 +78,7 @@ class MemoPatch(Body):
     )
 
 
-@routes.get("/api/memos", "admin")
+@routes.get("/api/memos", "viewer")
 def list_memos(call: Call, query: MemosQuery) -> Page[MemoView]:
     """List memos, newest first."""
     after = call.resume(query)
@@ -86,26 +86,26 @@ def list_memos(call: Call, query: MemosQuery) -> Page[MemoView]:
     return call.page(memo_views(call.space, found.items), found.after)
 
 
-@routes.get("/api/memos/{id}", "admin")
+@routes.get("/api/memos/{id}", "viewer")
 def read_memo(call: Call, id: str) -> MemoView:
     """Read one memo."""
     return memo_view(call.space, get_memo(Reader(call.ports.store), call.space_name, id))
 
 
-@routes.patch("/api/memos/{id}", "admin")
+@routes.patch("/api/memos/{id}", "reviewer")
 def edit_memo(call: Call, id: str, body: MemoPatch) -> MemoView:
     """Change a memo. A new prompt or content makes it pending until it is indexed again."""
     return memo_view(call.space, edits.edit(call.space, id, **dict(body)))
 
 
-@routes.delete("/api/memos/{id}", "admin")
+@routes.delete("/api/memos/{id}", "reviewer")
 def delete_memo(call: Call, id: str) -> Ok:
     """Delete a memo, whoever's votes hold it."""
     edits.delete(call.space, id)
     return Ok()
 
 
-@routes.post("/api/memos/{id}/retry", "admin")
+@routes.post("/api/memos/{id}/retry", "reviewer")
 def retry_memo(call: Call, id: str) -> MemoView:
     """Queue a memo again that failed, or whose search phrases did."""
     return memo_view(call.space, edits.retry(call.space, id))

@@ -43,7 +43,7 @@ class DownVoted(Reply):
     down_votes: int
 
 
-@routes.get("/api/review", "admin")
+@routes.get("/api/review", "viewer")
 def list_review_queue(call: Call, query: ReviewQuery) -> Page[QueuedItem]:
     """List what waits for review, newest first."""
     found = list_items(call.space, query.kind, call.resume(query), query.limit)
@@ -62,19 +62,19 @@ def list_review_queue(call: Call, query: ReviewQuery) -> Page[QueuedItem]:
     return call.page(items, found.after)
 
 
-@routes.post("/api/review/{id}/approve", "admin")
+@routes.post("/api/review/{id}/approve", "reviewer")
 def approve_item(call: Call, id: str, body: ApprovalBody) -> Ok:
     """Put or keep the item's content in service."""
     return _decide(call, id, approve=True, public_question=body.public_question)
 
 
-@routes.post("/api/review/{id}/reject", "admin")
+@routes.post("/api/review/{id}/reject", "reviewer")
 def reject_item(call: Call, id: str) -> Ok:
     """Drop a proposal, or withdraw a disputed or stale correction."""
     return _decide(call, id, approve=False)
 
 
-@routes.get("/api/review/down-voted", "admin")
+@routes.get("/api/review/down-voted", "viewer")
 def list_down_voted(call: Call, query: TopQuery) -> Page[DownVoted]:
     """List the most down-voted answers that have no correction yet."""
     found = most_down_voted(call.space, query.limit)

@@ -52,7 +52,7 @@ class RestoreStep(Reply):
     kept_entries: list[Kept] = Field(description="The keys, corrections, cached answers and memos that this call kept.")
 
 
-@routes.get("/api/backup", "admin")
+@routes.get("/api/backup", "owner")
 def backup(call: Call, query: BackupQuery) -> BackupPiece:
     """Get the next piece of a backup of every space."""
     progress = resumed(call, "backup", query.cursor, Progress())
@@ -65,7 +65,7 @@ def backup(call: Call, query: BackupQuery) -> BackupPiece:
     )
 
 
-@routes.post("/api/restore", "admin")
+@routes.post("/api/restore", "owner")
 def restore(call: Call, body: RestoreBody) -> RestoreStep:
     """Take the next step of a restore.
 
@@ -73,7 +73,7 @@ def restore(call: Call, body: RestoreBody) -> RestoreStep:
     asked for more than once: to check it, and to write it.
     """
     purpose = f"restore {body.size} {body.replace} {body.dry_run}"
-    start = Restore(file_size=body.size, replace=body.replace, dry_run=body.dry_run)
+    start = Restore(file_size=body.size, replace=body.replace, dry_run=body.dry_run, actor=call.caller.actor)
     state = resumed(call, purpose, body.cursor, start)
     kept_entries = advance(call.ports, state, from_base64(body.data))
     step = {

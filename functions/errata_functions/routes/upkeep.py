@@ -2,9 +2,12 @@
 
 from pydantic import Field
 
+from errata.ports import Space
+from errata.records.provenance import EVERY_SPACE
 from errata.stats import Usage, usage
 from errata.storage.index_state import State, current_state
 from errata.storage.outbox import backlog
+from errata.storage.transactions import transact
 from errata.votes.thresholds import Advice, advise
 from errata.workflows import migration, qualification, sources
 from errata.workflows.explain import Explanation, explain
@@ -73,7 +76,7 @@ class Released(Reply):
     next_cursor: str | None
 
 
-@routes.get("/api/corrections/stats", "admin")
+@routes.get("/api/corrections/stats", "viewer")
 def stats(call: Call, query: StatsQuery) -> StatsReply:
     """Report the configuration, the index's state, and use by day."""
     ports, settings = call.ports, call.ports.settings
@@ -94,36 +97,36 @@ def stats(call: Call, query: StatsQuery) -> StatsReply:
     return StatsReply(stats=report)
 
 
-@routes.post("/api/explain", "admin")
+@routes.post("/api/explain", "viewer")
 def explain_question(call: Call, body: ExplainBody) -> Explanation:
     """Say why a question would hit or miss, without recording or counting it."""
     return explain(call.space, call.ports, body.question, body.scope, judge=body.judge)
 
 
-@routes.get("/api/judge", "admin")
+@routes.get("/api/judge", "viewer")
 def judge_standing(call: Call, query: StatsQuery) -> qualification.Standing:
     """Report how the judge did in its exam, and its calls and hits in this space."""
     return qualification.standing(call.space, query.days)
 
 
-@routes.post("/api/judge/exam", "admin")
+@routes.post("/api/judge/exam", "owner")
 def resit_exam(call: Call, query: StatsQuery) -> qualification.Standing:
     """Have the judge sit its exam again. It does not judge until it has passed."""
     qualification.resit(call.space)
     return qualification.standing(call.space, query.days)
 
 
-@routes.get("/api/tune", "admin")
+@routes.get("/api/tune", "viewer")
 def tune(call: Call, query: TuneQuery) -> Advice:
     """Recommend a match threshold for a wanted precision, from this space's votes."""
     return advise(call.space, query.precision, call.ports.match_threshold)
 
 
-@routes.post("/api/sources/invalidate", "admin")
+@routes.post("/api/sources/invalidate", "reviewer")
 def invalidate_source(call: Call, body: InvalidateBody) -> Invalidated:
     """Drop the cached answers and memos that cited a source, and mark the corrections that cite it as stale."""
     return Invalidated.model_validate(
-        sources.invalidate(call.ports, call.space_name, body.source, _INVALIDATION_SECONDS)
+        sources.invalidate(call.ports, call.space_name, body.source, _INVALIDATION_SECONDS, call.caller.actor)
     )
 
 
@@ -138,8 +141,9 @@ def release(call: Call, body: ReleaseBody) -> Released:
     return Released(cache=counts["cache"], memos=counts["memos"], next_cursor=cursor)
 
 
-@routes.post("/api/reindex", "admin")
+@routes.post("/api/reindex", "owner")
 def reindex(call: Call) -> Ok:
     """Start rebuilding the index of every space. It is done when index_backlog is back at 0."""
     start_rebuild(call.ports)
+    transact(Space(EVERY_SPACE, call.ports, call.caller.actor), lambda tx: tx.note("index", "all", "rebuilt"))
     return Ok()

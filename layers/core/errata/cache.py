@@ -69,6 +69,7 @@ def delete(space: Space, entry_id: str) -> None:
         if not (found := tx.get_all(CacheEntry, keys)):
             raise NotFound(f"No cached answer has the id {entry_id}.")
         retire_text_and_sweep(tx, found[0].ballot)
+        tx.note("cache", entry_id, "deleted")
         for key in keys:
             tx.delete(key)
         tx.schedule(KIND, entry_id)

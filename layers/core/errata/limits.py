@@ -18,6 +18,9 @@ COMMENT_CHARS = 2_000
 NAME_CHARS = 200
 COUNTER_EXAMPLES = 50
 PROPOSALS = 20
+WEBHOOKS = 20
+URL_CHARS = 2_000
+SPACES = 1_000
 PAGE_ITEMS = 200
 # DynamoDB holds 400 KB an item. Both back ends keep to it, so that a laptop's data always moves to AWS.
 RECORD_BYTES = 380_000

@@ -5,13 +5,34 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
+from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    IPvAnyNetwork,
+    ValidationError,
+    model_validator,
+)
 
 from errata.errors import StartupError
 
 PREFIX = "ERRATA_"
+SPACE_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+Role = Literal["viewer", "reviewer", "admin"]
+ROLES: tuple[Role, ...] = ("viewer", "reviewer", "admin")  # each may do all that those before it may
+
+
+class Grant(NamedTuple):
+    """What a group of the company's sign-in may do."""
+
+    group: str
+    role: Role
+    spaces: tuple[str, ...]  # none: every space
 
 
 def _comma_separated(value: Any) -> Any:
@@ -28,6 +49,23 @@ def _origin(value: str) -> str:
     if not re.fullmatch(r"https?://[^\s/?#*]+/?", value):
         raise ValueError("must list origins such as https://help.example.com")
     return value.rstrip("/").lower()
+
+
+def _grant(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    group, _, access = value.rpartition("=")
+    role, limited, names = access.partition(":")
+    spaces = [name.strip() for name in names.split("+")] if limited else []
+    if not (group and role.strip() in ROLES and all(re.fullmatch(SPACE_PATTERN, name) for name in spaces)):
+        raise ValueError("must list groups and their roles, such as it=admin, support=reviewer:shop+docs")
+    return group.strip(), role.strip(), spaces
+
+
+def _secure_url(value: str) -> str:
+    if not (value.startswith("https://") or is_loopback(urlsplit(value).hostname or "")):
+        raise ValueError("must be an https:// URL")
+    return value
 
 
 Url = Annotated[str, AfterValidator(_http_url)]
@@ -61,6 +99,16 @@ class Settings(BaseModel):
     allowed_hosts: Annotated[tuple[str, ...], BeforeValidator(_comma_separated)] = ()
     trusted_proxies: Annotated[tuple[str, ...], BeforeValidator(_comma_separated)] = ()
     rate_limit_per_minute: int = Field(60, ge=0)
+
+    oidc_issuer: Annotated[Url, AfterValidator(_secure_url)] | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: Secret = None
+    oidc_roles: Annotated[tuple[Annotated[Grant, BeforeValidator(_grant)], ...], BeforeValidator(_comma_separated)] = ()
+    oidc_groups_claim: str = "groups"
+    oidc_scopes: str = "openid email profile"
+    oidc_session_hours: float = Field(8, gt=0, le=720)
+    audit_ttl_days: Days = 730
+    webhook_allowed_networks: Annotated[tuple[IPvAnyNetwork, ...], BeforeValidator(_comma_separated)] = ()
 
     corrections_enabled: bool = True
     matcher: Literal["verified", "cosine"] = "verified"
@@ -116,6 +164,7 @@ class Settings(BaseModel):
     signing_key_secret: str | None = None
     upstream_api_key_secret: str | None = None
     embedder_api_key_secret: str | None = None
+    oidc_client_secret_secret: str | None = None
 
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
     log_questions: bool = False
@@ -139,6 +188,8 @@ class Settings(BaseModel):
             self._require("ERRATA_UPSTREAM_URL (--upstream)", "model")
         if self.embedder == "openai":
             self._require("ERRATA_EMBEDDER=openai", "embedder_url", "embedder_model", "embedder_dimension")
+        if self.oidc_issuer:
+            self._require("ERRATA_OIDC_ISSUER", "oidc_client_id", "oidc_roles")
         if self.backend == "aws":
             self._require("ERRATA_BACKEND=aws", "table", "queue_url", "opensearch_url")
         return self

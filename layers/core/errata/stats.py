@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 from errata.ports import Space
 from errata.records.base import Model
 from errata.records.corrections import Correction
+from errata.records.review import ReviewItem
 from errata.storage import counts as counting
-from errata.storage.reader import Reader
+from errata.storage.reader import Reader, listed
 
 _TOP = 10
 _TAGS = 50
@@ -82,6 +83,20 @@ def usage(space: Space, days: int) -> Usage:
         tags=sorted((tag for tag in tags if tag.count), key=lambda tag: -tag.count),
         wrong_sources=[Ranked(name=c.key.name, count=c.values["count"]) for c in sources if c.values["count"] > 0],
     )
+
+
+def today(space: Space) -> tuple[Counts, int]:
+    """Today's counts and the number of live corrections, in one read."""
+    live_key, day = counting.live_corrections_key(space), int(space.now() // counting.DAY)
+    found = space.counters.get_many(
+        [live_key, *(counting.day_key(space, day, shard) for shard in range(counting.SHARDS))]
+    )
+    live = counting.unexpired(space, found.pop(live_key, None))
+    return Counts(**sum((Sums(counter.values) for counter in found.values()), Sums[str]())), live
+
+
+def waiting_for_review(space: Space, most: int) -> int:
+    return len(listed(space.store, ReviewItem, f"{space.name}#review", None, most).items)
 
 
 def _most_reused(space: Space) -> list[Ranked]:

@@ -7,7 +7,6 @@ from errata.corrections.versions import close_review, count_coverage, retire_cop
 from errata.errors import Conflict, Invalid, NotFound
 from errata.language.normalise import question_id
 from errata.ports import Space
-from errata.records.callers import ADMIN
 from errata.records.corrections import KIND, Content, Correction, Status, Version, distinct_questions
 from errata.storage.counts import uses_key
 from errata.storage.reader import Reader, Records, listed
@@ -41,7 +40,7 @@ def edit(
         if status == "pending":
             raise Conflict("This correction is only proposed: approve it, or give it another correct_answer.")
         examples = changes.get("counter_examples")
-        return save_version(tx, current, content, ADMIN.id, status=status, counter_examples=examples, renew=renew)
+        return save_version(tx, current, content, space.actor.id, status=status, counter_examples=examples, renew=renew)
 
     return transact(space, work)
 
@@ -59,7 +58,7 @@ def revert(space: Space, correction_id: str, version: int | None) -> Correction:
         old.private_wordings = current.private_wordings + distinct_questions(
             old.private_wordings, without=current.wordings
         )
-        return save_version(tx, current, old, ADMIN.id, counter_examples=old.counter_examples)
+        return save_version(tx, current, old, space.actor.id, counter_examples=old.counter_examples)
 
     return transact(space, work)
 

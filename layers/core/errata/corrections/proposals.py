@@ -14,7 +14,7 @@ from errata.corrections.versions import (
 from errata.errors import Forbidden, NotFound
 from errata.language.normalise import normalise, question_id, same_answer
 from errata.ports import Space
-from errata.records.callers import ADMIN, Caller
+from errata.records.callers import Caller, is_of_the_team
 from errata.records.corrections import GENERAL, Content, Correction, pairs_of
 from errata.records.review import ReviewItem, ReviewKind
 from errata.storage.counts import count_feedback
@@ -48,7 +48,7 @@ def submit(space: Space, caller: Caller, offered: Content, public_question: str 
             return Submitted(correction_id, "pending")
         return Submitted(correction_id, "live")
 
-    return transact(space, work)
+    return transact(space.changed_by(caller.actor), work)
 
 
 def _in_place_of_todays(space: Space, offered: Content) -> Content:
@@ -74,7 +74,8 @@ def _overrules_a_reviewer(tx: Transaction, caller: Caller, current: Correction |
         return False
     if not current:  # a context or a date of its own would put it in front of the question's other answers
         return offered.slot != GENERAL
-    return current.status in ("rejected", "flagged") or ADMIN.id in (current.corrected_by, current.answered_by)
+    by_the_team = is_of_the_team(current.corrected_by) or is_of_the_team(current.answered_by)
+    return by_the_team or current.status in ("rejected", "flagged")
 
 
 def publish(
@@ -90,7 +91,9 @@ def publish(
 
 
 def same_question(space: Space, caller: Caller, correction_id: str, question: str) -> Submitted:
-    submitted = transact(space, lambda tx: teach(tx, caller, correction_id, "variant", question))
+    submitted = transact(
+        space.changed_by(caller.actor), lambda tx: teach(tx, caller, correction_id, "variant", question)
+    )
     count_feedback(space, caller.id)
     return submitted
 

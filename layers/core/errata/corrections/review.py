@@ -4,7 +4,6 @@ from errata.corrections.proposals import learn, open_item, open_items, publish, 
 from errata.corrections.versions import close_review, put_correction, start_afresh
 from errata.errors import Conflict, NotFound
 from errata.ports import Space
-from errata.records.callers import ADMIN
 from errata.records.corrections import Correction, Status
 from errata.records.review import ReviewItem, ReviewKind
 from errata.storage.reader import Reader, Records, listed
@@ -85,7 +84,7 @@ def _settle(
 
 
 def _approve(tx: Transaction, current: Correction, item: ReviewItem, public_question: str | None) -> Correction:
-    author = next(iter(item.supporters), ADMIN.id)
+    author = next(iter(item.supporters), tx.space.actor.id)
     if item.content:
         return publish(tx, current, item.content, author, public_question)
     if item.kind == "variant" or item.kind == "counter_example":

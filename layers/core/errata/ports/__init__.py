@@ -5,14 +5,15 @@ A feature takes a `Space`, and a `Search` if it works by meaning. Only workflows
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol, TypeVar
 
 from errata.ports.counters import Counters
 from errata.ports.index import Index
 from errata.ports.matcher import Matcher
 from errata.ports.models import Embedder, GistEmbedder, Model, Retriever
 from errata.ports.store import Queue, Store
+from errata.ports.team import IdentityProvider, WebhookSender
 from errata.recent import RecentCounts, RecentReads
 from errata.settings import Settings
 
@@ -75,6 +76,10 @@ class Ports(Storage, Search, Protocol):
     @property
     def retriever(self) -> Retriever | None: ...
     @property
+    def identity_provider(self) -> IdentityProvider | None: ...
+    @property
+    def webhook_sender(self) -> WebhookSender: ...
+    @property
     def embedder_id(self) -> str:
         """The embedder's name and dimension, known without loading it."""
 
@@ -92,12 +97,26 @@ class Ports(Storage, Search, Protocol):
         """Run it beside others. Wait for it before replying: Lambda freezes threads on return."""
 
 
+class Actor(NamedTuple):
+    """Whom the audit log names."""
+
+    id: str
+    credential: str | None = None  # the key or the personal token that they used
+
+
+ERRATA_ITSELF = Actor("errata")
+
+
 @dataclass(frozen=True)
 class Space:
-    """One tenant's records."""
+    """One tenant's records, and who is changing them."""
 
     name: str
     _storage: Storage
+    actor: Actor = ERRATA_ITSELF
+
+    def changed_by(self, actor: Actor) -> "Space":
+        return replace(self, actor=actor)
 
     @property
     def settings(self) -> Settings:

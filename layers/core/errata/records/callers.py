@@ -1,23 +1,38 @@
-"""The three kinds of caller."""
+"""Who is calling, and what they may do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from errata.errors import Forbidden
-from errata.settings import Settings
+from errata.ports import Actor
+from errata.settings import ROLES, Role, Settings
 
 DEFAULT_SPACE = "default"
-SPACE_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 
 
 @dataclass(frozen=True)
 class Caller:
-    role: Literal["visitor", "app", "admin"]
-    id: str  # "admin", "app:KEY_ID", "visitor:RANDOM" or "user:NAME"
+    role: Literal["visitor", "app"] | Role
+    id: str  # "admin", "person:NAME", "app:KEY_ID", "visitor:RANDOM" or "user:NAME"
     person: str | None = None  # whose private answers these are; None when one caller may stand for many people
     votes_as: str | None = None  # for a visitor whose id would be free to multiply: the pseudonym of their address
     at_the_machine: bool = False  # a visitor of Errata's own page, on the machine that serves it
     shares: bool = False  # the key's default for `shared`
+    spaces: tuple[str, ...] | None = (DEFAULT_SPACE,)  # None: every space
+    credential: str | None = None
+
+    @classmethod
+    def of_the_team(
+        cls, name: str, role: Role, spaces: Sequence[str] | None, subject: str | None, token_id: str | None = None
+    ) -> "Caller":
+        """Names can be chosen and can repeat, so the audit log also gets the token's id or the provider's."""
+        credential = f"subject:{subject}" if subject else f"token:{token_id}"
+        return cls(role, f"person:{name}", spaces=None if spaces is None else tuple(spaces), credential=credential)
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.id, self.credential)
 
     @property
     def voter(self) -> str:
@@ -25,15 +40,30 @@ class Caller:
 
     @property
     def reviews(self) -> bool:
-        return self == ADMIN
+        return self.has_role("reviewer") and is_of_the_team(self.id)
+
+    @property
+    def home(self) -> str:
+        """The space of a call that names none."""
+        return self.spaces[0] if self.spaces and DEFAULT_SPACE not in self.spaces else DEFAULT_SPACE
+
+    def has_role(self, least: Role) -> bool:
+        return self.role in ROLES[ROLES.index(least) :]
+
+    def covers(self, spaces: Sequence[str] | None) -> bool:
+        return self.spaces is None or (spaces is not None and set(spaces) <= set(self.spaces))
+
+    def check_space(self, name: str) -> None:
+        if not self.covers([name]):
+            raise Forbidden("space: you have no access to that one.")
 
     def on_behalf_of(self, user: str | None) -> "Caller":
-        """Only an app or the admin may name an end user, and two apps' users of one name are two people."""
+        """Only an app or the team may name an end user, and two apps' users of one name are two people."""
         if not user:
             return self
         if self.role == "visitor":  # an app without a key, then, and so not the machine's owner
             return replace(self, at_the_machine=False, person=None)
-        return replace(self, id=f"user:{user}", person=f"{self.id}/user:{user}")
+        return replace(self, id=f"user:{user}", person=f"{self.id}/user:{user}", credential=self.credential or self.id)
 
     def needs_review(self, settings: Settings) -> bool:
         trusted = settings.moderation == "open" or (settings.moderation == "local" and self.at_the_machine)
@@ -41,9 +71,13 @@ class Caller:
 
     def may_share(self, asked: bool | None, *, by_default: bool) -> bool:
         """Whether the answer may reach others, given the request's `shared` field."""
-        if asked and self.role == "visitor":
-            raise Forbidden("shared: only an app or the admin may say so.")
+        if asked and self.role in ("visitor", "viewer"):
+            raise Forbidden("shared: only an app, a reviewer or an admin may say so.")
         return (by_default or self.shares) if asked is None else asked
 
 
-ADMIN = Caller("admin", "admin")
+ADMIN = Caller("admin", "admin", spaces=None)
+
+
+def is_of_the_team(caller_id: str) -> bool:
+    return caller_id == ADMIN.id or caller_id.startswith("person:")

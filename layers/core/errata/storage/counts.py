@@ -3,15 +3,19 @@
 import random
 from collections.abc import Iterable
 
+from errata import limits
 from errata.language.normalise import digest
 from errata.ports import Space
-from errata.ports.counters import Counter, CounterKey
+from errata.ports.counters import Counter, CounterKey, Counters
+from errata.records.callers import DEFAULT_SPACE
+from errata.records.provenance import EVERY_SPACE
 from errata.telemetry import degradable
 
 DAY = 86_400
 KEPT_DAYS = 400
 # Every question adds to its day, and one DynamoDB item takes 1,000 writes a second.
 SHARDS = 4
+_SPACES = "spaces"
 
 
 def day_key(space: Space, day: int, shard: int) -> CounterKey:
@@ -82,3 +86,14 @@ def count_feedback(space: Space, person: str) -> None:
     if any(amounts.values()):
         with degradable("statistics"):
             space.counters.add([today(space, **amounts)])
+
+
+def space_in_use(name: str) -> list[Counter]:
+    """A space exists once something is stored in it, and the default one always."""
+    return (
+        [] if name in (DEFAULT_SPACE, EVERY_SPACE) else [Counter(CounterKey(_SPACES, name), {"count": 0}, ranked=True)]
+    )
+
+
+def spaces_in_use(counters: Counters) -> list[str]:
+    return sorted([DEFAULT_SPACE, *(counter.key.name for counter in counters.top(_SPACES, limits.SPACES))])

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from errata.ports.index import EntryRef
 from errata.ports.store import Key, Queue, Store
 from errata.records.base import Record
+from errata.records.webhooks import WEBHOOKS, Event, Webhook
+from errata.storage.reader import decode, walk_partition
 
 OUTBOX = "outbox"
 
@@ -29,6 +31,16 @@ class Job(Record):
 
     def key(self) -> Key:
         return self.key_of(self.ref)
+
+
+class Announcement(Job):
+    """The job of telling webhooks what one transaction did."""
+
+    events: list[Event]
+
+
+def webhooks_of(store: Store, space: str) -> list[Webhook]:
+    return [decode(Webhook, item) for item in walk_partition(store, WEBHOOKS, f"{space}#")]
 
 
 def wake_indexer(queue: Queue, refs: Sequence[EntryRef]) -> None:

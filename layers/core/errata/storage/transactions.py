@@ -12,8 +12,12 @@ from errata.ports import Space
 from errata.ports.counters import Counter
 from errata.ports.index import EntryRef
 from errata.ports.store import ABSENT, Check, Delete, Item, Key, Put, Stale, Write
-from errata.records.base import R, Record
-from errata.storage.outbox import Job, wake_indexer
+from errata.records.audit import AUDIT, Thing
+from errata.records.base import R, Record, new_token
+from errata.records.webhooks import EVENTS_JOB
+from errata.storage import audit
+from errata.storage.counts import space_in_use
+from errata.storage.outbox import Announcement, Job, wake_indexer, webhooks_of
 from errata.storage.reader import Reader, decode, encode
 from errata.telemetry import degradable
 
@@ -27,6 +31,7 @@ class Transaction(Reader):
     def __init__(self, space: Space) -> None:
         super().__init__(space.store)
         self.space = space
+        self._id = new_token()
         self._changes: dict[Key, Item | None] = {}
         self._jobs: dict[EntryRef, None] = {}
         self._increments: list[Counter] = []
@@ -44,8 +49,9 @@ class Transaction(Reader):
 
     @property
     def keys(self) -> set[Key]:
-        """Those that it read or changed; each takes one write of a commit."""
-        return {*self._items, *self._changes}
+        """Each takes one write of a commit: those read or changed, and places for the audit log and the events."""
+        lines = [Key(AUDIT, "#".join(key)) for key in self._changes if audit.is_audited(key)]
+        return {*self._items, *self._changes, *lines, Key(EVENTS_JOB, self._id)}
 
     @property
     def changes(self) -> Mapping[Key, Item | None]:
@@ -65,6 +71,10 @@ class Transaction(Reader):
         self.put(Job.of(ref, self.space.now()))
         self._jobs[ref] = None
 
+    def note(self, thing: Thing, thing_id: str, action: str) -> None:
+        """A line of the audit log, for a change that it would not see by itself."""
+        self.put(audit.entry(self.space, thing, thing_id, action))
+
     def count(self, *increments: Counter) -> None:
         """Statistics, added once the transaction has gone through."""
         self._increments.extend(increments)
@@ -83,6 +93,7 @@ class Transaction(Reader):
 
     def commit(self, *, durable: bool = True) -> None:
         if self._changes:
+            self._leave_traces()
             self._store.commit(self._writes(), durable=durable)
         if self._jobs:
             with degradable("queue"):
@@ -90,6 +101,20 @@ class Transaction(Reader):
         if self._increments:
             with degradable("statistics"):
                 self.space.counters.add(self._increments)
+
+    def _leave_traces(self) -> None:
+        space = self.space
+        events = list(audit.events_of(space, self._items, self._changes))
+        changes = {key: audit.Change(self._items.get(key), item) for key, item in self._changes.items()}
+        lines = [line for key, change in changes.items() if (line := audit.entry_of(space, key, change))]
+        for line in lines:
+            self.put(line)
+        if events and webhooks_of(space.store, space.name):
+            job = Announcement(space=space.name, kind=EVENTS_JOB, id=self._id, queued_at=space.now(), events=events)
+            self.put(job)
+            self._jobs[job.ref] = None
+        if lines or self._jobs:
+            self.count(*space_in_use(space.name))
 
     def _writes(self) -> list[Write]:
         seen = {key: item.revision if item else ABSENT for key, item in self._items.items()}

@@ -10,6 +10,7 @@ from errata.ports.counters import CounterKey
 from errata.ports.store import Key, Store
 from errata.records.base import Model, Record
 from errata.records.verdicts import JUDGE_PREFIX
+from errata.records.webhooks import DELIVERIES_PREFIX, WEBHOOKS
 from errata.storage.index_state import STATE_KEY
 from errata.storage.outbox import OUTBOX
 from errata.storage.reader import Reader
@@ -23,7 +24,8 @@ _PIECE_BYTES = 2_000_000
 _STEP_BYTES = 2_000_000
 _STEP_ITEMS = 500
 _SECONDS = 10
-_OWN_STATE = (OUTBOX, STATE_KEY.partition, RESTORE_KEY.partition, "migration")
+_OWN_STATE = (OUTBOX, STATE_KEY.partition, RESTORE_KEY.partition, "migration", WEBHOOKS)
+_OWN_PREFIXES = (PARTITION_PREFIX, JUDGE_PREFIX, DELIVERIES_PREFIX)
 
 
 class RestoreState(Record):
@@ -54,7 +56,7 @@ class Progress(Model):
 
 def is_data(key: Key) -> bool:
     """The rest describes the state of one deployment, or an upload on its way in."""
-    return key.partition not in _OWN_STATE and not key.partition.startswith((PARTITION_PREFIX, JUDGE_PREFIX))
+    return key.partition not in _OWN_STATE and not key.partition.startswith(_OWN_PREFIXES)
 
 
 def is_statistic(key: CounterKey) -> bool:

@@ -17,8 +17,8 @@ from errata.errors import Invalid, TooLarge
 from errata.ports.counters import Counter, CounterKey
 from errata.ports.store import Item, Key, Listing
 from errata.records.base import FORMAT, Model, Record, new_token
+from errata.storage.kinds import record_of
 from errata.storage.reader import check_size
-from errata.transfer.precedence import record_of
 
 VERSION = 1
 # Compressed, any item fits a line that fits a request.

@@ -10,7 +10,6 @@ from errata.errors import Conflict, Forbidden, Invalid, TooLarge, Unavailable
 from errata.language.normalise import question_id, same_answer
 from errata.ports import Space
 from errata.ports.store import Item, Key, Stale
-from errata.records.callers import ADMIN
 from errata.records.corrections import Correction, Pointer
 from errata.storage.transactions import Transaction, transact
 from errata.storage.wordings import locate
@@ -106,11 +105,11 @@ def _put_in_service(tx: Transaction, current: Correction | None, entry: Entry) -
     offered = entry.content()
     examples = [*(current.counter_examples if current else []), *entry.counter_examples]
     content = merged(current, offered) if current else offered
-    saved = save_version(tx, current, content, ADMIN.id, counter_examples=examples)
+    saved = save_version(tx, current, content, tx.space.actor.id, counter_examples=examples)
     if saved is current:
         return "unchanged"
     if saved.reviews:
-        publish(tx, saved, offered, ADMIN.id)  # closes the proposals that this version fulfils
+        publish(tx, saved, offered, tx.space.actor.id)  # closes the proposals that this version fulfils
     return "updated" if current else "created"
 
 
@@ -118,7 +117,7 @@ def _keep_out_of_service(tx: Transaction, correction_id: str, entry: Entry) -> N
     space = tx.space
     if entry.status == "flagged":
         correction = save_version(
-            tx, None, entry.content(), ADMIN.id, status="flagged", counter_examples=entry.counter_examples
+            tx, None, entry.content(), tx.space.actor.id, status="flagged", counter_examples=entry.counter_examples
         )
         tx.put(open_item(tx, correction, "disputed"))
     else:
@@ -127,13 +126,13 @@ def _keep_out_of_service(tx: Transaction, correction_id: str, entry: Entry) -> N
             **dict(entry),
             space=space.name,
             id=correction_id,
-            corrected_by=ADMIN.id,
+            corrected_by=tx.space.actor.id,
             corrected_at=space.now(),
             expires_at=space.in_days(space.settings.correction_ttl_days),
         )
     if entry.status == "pending":
         item = open_item(tx, correction, "correction", entry.model_dump_json())
         item.content = entry.content()
-        item.support(ADMIN.id)
+        item.support(tx.space.actor.id)
         tx.put(item)
     tx.put(correction)

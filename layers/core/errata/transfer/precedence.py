@@ -9,42 +9,32 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from errata.access.keys import AppKey, Revocation
 from errata.language.normalise import question_id, same_answer
 from errata.ports.counters import Counter
 from errata.ports.store import Item, Key, Store
 from errata.records.answers import AnswerRecord
+from errata.records.audit import AuditEntry
 from errata.records.base import Model, R, Record, in_time_order
 from errata.records.cache import CacheEntry
 from errata.records.corrections import Correction, Pointer, Version
+from errata.records.keys import AppKey, Revocation
 from errata.records.memos import Memo
+from errata.records.people import Person
 from errata.records.provenance import Provenance, RetiredText, SourceChange
 from errata.records.review import ReviewItem
 from errata.records.votes import Tally, VoteEvent, partition_of
+from errata.storage.kinds import record_of
 from errata.storage.links import Link
 from errata.storage.reader import decode, encode
 
 Reason = Literal["newer", "revoked", "voted_out", "removed", "reviewed"]
-# By the word in the partition's name, and the sort key up to its first "#".
-_KINDS: dict[tuple[str, str], type[Record]] = {
-    ("key", "-"): AppKey,
-    ("key", "revoked"): Revocation,
-    ("correction", "-"): Correction,
-    ("wording", "-"): Pointer,
-    ("review", "-"): ReviewItem,
-    ("cache", "entry"): CacheEntry,
-    ("memo", "-"): Memo,
-    ("votes", "tally"): Tally,
-    ("retired", "-"): RetiredText,
-}
-_TOPICS = ("question", "correction", "source")
 _BOARDS_THAT_FALL = ("complaints", "wrong-sources")
 
 
 class Kept(Model):
     """Something that people know by name, and that was not put back as the backup has it."""
 
-    kind: Literal["key", "correction", "cached answer", "memo"]
+    kind: Literal["key", "person", "correction", "cached answer", "memo"]
     space: str
     id: str
     name: str
@@ -87,20 +77,10 @@ class Present:
         return decode(kind, item) if item else None
 
 
-def record_of(item: Item) -> Record | None:
-    """None for the kinds that need no rule of their own."""
-    word, sort = _word(item.key), item.key.sort.split("#")
-    if item.key.partition.split("#")[1:3] == ["changed", "source"]:
-        return decode(SourceChange, item)
-    # A link's partition is named for its topic, and its sort key is SPACE#KIND#ID.
-    kind = Link if word in _TOPICS and sort[2:] else _KINDS.get((word, sort[0]))
-    return decode(kind, item) if kind else None
-
-
 def outlasts_replacing(item: Item) -> bool:
-    """The records that keep something out of service."""
+    """The records that keep something out of service; the audit log; and the people, of whom one is restoring."""
     match record_of(item):
-        case Revocation() | RetiredText() | SourceChange():
+        case Revocation() | RetiredText() | SourceChange() | AuditEntry() | Person():
             return True
         case Tally() as tally:
             return tally.flagged or tally.deleted
@@ -119,6 +99,8 @@ def described(item: Item, reason: Reason) -> Kept | None:
     match record_of(item):
         case AppKey(space=space, id=id, name=name):
             return Kept(kind="key", space=space, id=id, name=name, reason=reason)
+        case Person(space=space, id=id, name=name):
+            return Kept(kind="person", space=space, id=id, name=name, reason="revoked")
         case Correction(space=space, id=id, original_question=name):
             return Kept(kind="correction", space=space, id=id, name=name[:200], reason=reason)
         case CacheEntry(space=space, id=id, question=name):
@@ -145,12 +127,6 @@ def shortfall(here: Counter | None, offered: Counter) -> Counter | None:
         return None
     stamp, expires_at = max(here.stamp or 0, offered.stamp or 0), max(here.expires_at or 0, offered.expires_at or 0)
     return Counter(offered.key, values, stamp or None, expires_at or None, offered.ranked)
-
-
-def _word(key: Key) -> str:
-    """A partition is named SPACE#WORD#ID, or for what belongs to the whole deployment WORD#ID."""
-    parts = key.partition.split("#", 2)
-    return parts[-2] if parts[1:] else parts[0]
 
 
 def _witnesses(record: Record | None) -> list[Key]:
@@ -204,6 +180,8 @@ def _supersedes(present: Present, item: Item, record: Record | None, here: Item)
             return owner is None or (owner.id == record.correction_id and lasts_longer)
         case Tally():
             return outlasts_replacing(item) and not outlasts_replacing(here)
+        case Person():
+            return record.removed
         case RetiredText():
             return written_at(item) > written_at(here)
     return False

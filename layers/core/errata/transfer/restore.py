@@ -5,14 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Literal
 
-from errata.access.keys import AppKey, Revocation
 from errata.errors import Unavailable
-from errata.ports import Ports, Space
+from errata.ports import Actor, Ports, Space
 from errata.ports.counters import Counter, CounterKey
 from errata.ports.store import ABSENT, MAX_WRITES, Delete, Item, Key, Put, Stale, Store, Write
 from errata.records.base import FORMAT, Model, Record
 from errata.records.corrections import Correction
+from errata.records.keys import AppKey, Revocation
+from errata.records.provenance import EVERY_SPACE
+from errata.storage import audit
 from errata.storage.counts import board, coverage, live_corrections_key
+from errata.storage.kinds import record_of
 from errata.storage.outbox import Job, wake_indexer
 from errata.storage.reader import encode
 from errata.telemetry import degradable
@@ -27,7 +30,7 @@ from errata.workflows.rebuild import start_rebuild
 
 Phase = Literal["checking", "clearing", "writing", "migrating", "done"]
 _SECONDS = 15
-_ENTRIES_A_STEP = 40  # each can take one more write with it
+_ENTRIES_A_STEP = 25  # each can take up to three more writes with it
 _ATTEMPTS = 5
 
 
@@ -46,6 +49,7 @@ class Restore(Model):
     file_size: int
     replace: bool
     dry_run: bool
+    actor: Actor
     phase: Phase = "checking"
     position: Position = Position()
     checked: Position | None = None  # where the check ended
@@ -113,7 +117,7 @@ def _same_moment(first: Item, second: Item) -> bool:
 
 def _missing_old_keys(store: Store, entries: Sequence[Item | Counter]) -> list[AppKey]:
     items = [entry for entry in entries if isinstance(entry, Item) and _format(entry) == 1]
-    keys = [record for item in items if isinstance(record := precedence.record_of(item), AppKey)]
+    keys = [record for item in items if isinstance(record := record_of(item), AppKey)]
     here = store.get_many([key.key() for key in keys])
     return [key for key in keys if key.key() not in here]
 
@@ -157,13 +161,14 @@ def _clear(ports: Ports, restore: Restore, give_up: float) -> None:
 
 def _clear_items(ports: Ports, restore: Restore) -> str | None:
     for _ in range(_ATTEMPTS):
-        page = ports.store.scan(after=restore.after, limit=MAX_WRITES // 2)
+        page = ports.store.scan(after=restore.after, limit=MAX_WRITES // 3)
         doomed = [item for item in page.items if is_data(item.key) and not precedence.outlasts_replacing(item)]
         # The rebuild visits only what exists, so these jobs take the old vectors out.
         refs = [ref for item in doomed if (ref := indexed_entry(item.key))]
         jobs = [Put(encode(Job.of(ref, ports.now()))) for ref in refs]
         if doomed and not restore.dry_run:
-            if not _committed(ports, [*(Delete(item.key, item.revision) for item in doomed), *jobs]):
+            lines = _audit_lines(ports, restore, {item.key: audit.Change(item, None) for item in doomed})
+            if not _committed(ports, [*(Delete(item.key, item.revision) for item in doomed), *jobs, *lines]):
                 continue
             with degradable("queue"):
                 wake_indexer(ports.queue, refs)
@@ -208,25 +213,32 @@ def _write_items(ports: Ports, restore: Restore, items: Sequence[Item]) -> list[
             missing_keys_are_revoked=restore.dry_run and restore.has_old_revocations,
         )
         decisions = precedence.decide(present, items)
-        if restore.dry_run or _apply(ports, present, decisions):
+        if restore.dry_run or _apply(ports, restore, present, decisions):
             kept = [_count(restore, item, decisions[item.key], present.item(item.key)) for item in items]
             return list(filter(None, kept))
     raise _busy()
 
 
-def _apply(ports: Ports, present: Present, decisions: Mapping[Key, Decision]) -> bool:
+def _apply(ports: Ports, restore: Restore, present: Present, decisions: Mapping[Key, Decision]) -> bool:
     """Returns False if another writer came between."""
     written = {item.key: item for decision in decisions.values() for item in decision.put}
     before = {key: present.item(key) for key in written}
     writes: dict[Key, Write] = {key: Put(written[key], was.revision if was else ABSENT) for key, was in before.items()}
     writes |= {key: Delete(key) for decision in decisions.values() for key in decision.delete}
-    if writes and not _committed(ports, list(writes.values())):
+    changed = {key: audit.Change(present.item(key), written.get(key)) for key in writes}
+    if writes and not _committed(ports, [*writes.values(), *_audit_lines(ports, restore, changed)]):
         return False
     changes = [(before[key], -1) for key in written] + [(item, 1) for item in written.values()]
     if increments := [increment for item, amount in changes for increment in _coverage(ports, item, amount)]:
         with degradable("statistics"):
             ports.counters.add(summed(increments))
     return True
+
+
+def _audit_lines(ports: Ports, restore: Restore, changes: Mapping[Key, audit.Change]) -> list[Write]:
+    space = Space(EVERY_SPACE, ports, restore.actor)
+    lines = (audit.entry_of(space, key, change) for key, change in changes.items())
+    return [Put(encode(line.model_copy(update={"cause": "restore"}))) for line in lines if line]
 
 
 def _committed(ports: Ports, writes: Sequence[Write]) -> bool:
@@ -261,7 +273,7 @@ def _write_counters(ports: Ports, counters: Sequence[Counter]) -> None:
 
 
 def _coverage(ports: Ports, item: Item | None, amount: int) -> list[Counter]:
-    correction = precedence.record_of(item) if item else None
+    correction = record_of(item) if item else None
     if not isinstance(correction, Correction) or correction.status != "live":
         return []
     return coverage(Space(correction.space, ports), correction.tags, correction.expires_at or 0, amount)

@@ -12,6 +12,7 @@ from errata.ports.counters import Counters
 from errata.ports.index import Index
 from errata.ports.models import Embedder, GistEmbedder, Model, Retriever
 from errata.ports.store import Queue, Store
+from errata.ports.team import IdentityProvider, WebhookSender
 from errata.recent import RecentCounts, RecentReads
 from errata.settings import Settings
 from errata.wiring import aws, models
@@ -99,6 +100,21 @@ class Wiring:
     @_Part
     def secrets(self) -> Secrets:
         return self.laptop.secrets if self.laptop else aws.secrets(self.settings)
+
+    @_Part
+    def identity_provider(self) -> IdentityProvider | None:
+        if not self.settings.oidc_issuer:
+            return None
+        from errata.adapters.oidc import OidcProvider
+
+        secret = models.secret(self.settings.oidc_client_secret, self.settings.oidc_client_secret_secret)
+        return OidcProvider(self.settings, secret)
+
+    @_Part
+    def webhook_sender(self) -> WebhookSender:
+        from errata.adapters.webhook_sender import HttpWebhookSender
+
+        return HttpWebhookSender(self.settings.webhook_allowed_networks)
 
     @_Part
     def embedder(self) -> Embedder:

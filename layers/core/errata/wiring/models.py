@@ -37,7 +37,7 @@ def embedder(settings: Settings, minilm: Callable[[], Embedder]) -> Embedder:
 
     if not settings.embedder_url:
         raise StartupError("ERRATA_EMBEDDER=openai also needs ERRATA_EMBEDDER_URL.")
-    key = _key(settings.embedder_api_key, settings.embedder_api_key_secret)
+    key = secret(settings.embedder_api_key, settings.embedder_api_key_secret)
     server = OpenAIServer(settings.embedder_url, key, who=EMBEDDER)
     return RemoteEmbedder(name, dimension, OpenAIEmbeddings(server, name, dimension))
 
@@ -47,7 +47,7 @@ def model(settings: Settings) -> Model:
         from errata.adapters.models.openai import OpenAIChat
         from errata.adapters.models.openai_server import OpenAIServer
 
-        key = _key(settings.upstream_api_key, settings.upstream_api_key_secret)
+        key = secret(settings.upstream_api_key, settings.upstream_api_key_secret)
         server = OpenAIServer(settings.upstream_url, key, retries=settings.model_retries)
         return OpenAIChat(server, settings.model, max_tokens=settings.max_tokens)
     if settings.bedrock_model:
@@ -76,5 +76,5 @@ def retriever(settings: Settings, embedder: Callable[[], Embedder]) -> Retriever
     return None
 
 
-def _key(given: str | None, secret_id: str | None) -> Callable[[], str | None]:
+def secret(given: str | None, secret_id: str | None) -> Callable[[], str | None]:
     return lambda: given if given or not secret_id else aws.read_secret(secret_id)

@@ -13,7 +13,7 @@ from errata.records.answers import Answer, Answered, AnswerRecord, Ask, Match, R
 from errata.records.base import new_token
 from errata.records.cache import KIND as CACHE
 from errata.records.cache import LatestAnswer, WaitingEntry, entry_id_of
-from errata.records.callers import ADMIN
+from errata.records.callers import is_of_the_team
 from errata.records.corrections import KIND as CORRECTION
 from errata.records.corrections import Correction
 from errata.records.memos import Reach
@@ -146,7 +146,7 @@ def _write(tx: Transaction, exchange: Exchange, answer: Answer, cacheable: bool)
         shared=answer.shared,
         person=exchange.reach.person,
         memo_scope=exchange.reach.scope,
-        by_reviewer=exchange.ask.asker == ADMIN.id,
+        by_reviewer=is_of_the_team(exchange.ask.asker),
         sources=[source[: limits.SOURCE_CHARS] for source in answer.sources[: limits.SOURCES]],
         correction_id=answer.correction_id,
         cache_entry_id=answer.cache_entry_id,

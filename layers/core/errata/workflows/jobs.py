@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
 
+from errata import webhooks
 from errata.errors import ErrataError, Unavailable
 from errata.ports import Ports, Space
 from errata.ports.index import EntryRef, IndexEntry
@@ -15,6 +16,7 @@ from errata.records.corrections import KIND as CORRECTION
 from errata.records.memos import PHRASES_JOB
 from errata.records.provenance import RETIRED_JOB
 from errata.records.verdicts import EXAM_JOB, VERDICT_JOB
+from errata.records.webhooks import DELIVERY_JOB, EVENTS_JOB
 from errata.storage.outbox import OUTBOX, Job, backlog, wake_indexer
 from errata.storage.reader import decode, walk_partition
 from errata.telemetry import count, degradable, log
@@ -32,6 +34,8 @@ _CHORES: dict[str, Callable[[Space, Ports, str], None]] = {
     VERDICT_JOB: hearings.finish,
     EXAM_JOB: qualification.sit,
     RETIRED_JOB: lambda space, ports, text_id: sweep_text(space, text_id),
+    EVENTS_JOB: lambda space, ports, job_id: webhooks.fan_out(space, job_id),
+    DELIVERY_JOB: lambda space, ports, webhook_id: webhooks.deliver(space, ports.webhook_sender, webhook_id),
 }
 _RESENT_A_SWEEP = 2_000
 _RESENT_IN_AN_OUTAGE_SECONDS = 300
@@ -94,6 +98,7 @@ def sweep(ports: Ports, overdue_seconds: float = OVERDUE_SECONDS) -> None:
         since = 0
         ports.index.purge_expired()
     ports.store.purge_expired()
+    webhooks.retry_due(ports)
     migrate(ports, _MIGRATION_SECONDS)
     jobs = (decode(Job, item) for item in walk_partition(ports.store, OUTBOX))
     overdue = (job.ref for job in jobs if since <= job.queued_at <= ports.now() - overdue_seconds)

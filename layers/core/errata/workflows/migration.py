@@ -22,6 +22,7 @@ from errata.records.corrections import Content, Correction, Pointer, Version
 from errata.records.memos import Memo
 from errata.records.provenance import RetiredText, text_id
 from errata.records.votes import Tally
+from errata.storage.counts import space_in_use
 from errata.storage.currency import retire_text
 from errata.storage.reader import Reader, decode, walk_partition
 from errata.storage.transactions import Transaction, transact
@@ -49,6 +50,8 @@ def migrate(ports: Ports, seconds: float = float("inf")) -> bool:
         for item in page.items:
             if json.loads(item.body)["format"] == state.reached:
                 _STEPS[state.reached](ports, item)
+        spaces = {json.loads(item.body)["space"] for item in page.items}
+        ports.counters.add([counter for name in spaces for counter in space_in_use(name)])
         transact(Space(DEFAULT_SPACE, ports), partial(_advance, seen=state, after=page.after))
         if page.after and time.monotonic() > give_up:
             return False
@@ -158,3 +161,5 @@ def _is_held(record: object) -> bool:
 def _release(tx: Transaction, kind: Kind, keys: list[Key]) -> None:
     for record in filter(_is_held, tx.get_all(_RECORDS[kind], keys)):
         tx.put(record.model_copy(update={"shared": True, "held": False}))
+        if isinstance(record, CacheEntry):
+            tx.note("cache", record.id, "released")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from errata.corrections.review import mark_stale
-from errata.ports import Ports, Space
+from errata.ports import ERRATA_ITSELF, Actor, Ports, Space
 from errata.ports.store import Delete, Key, Put
 from errata.records.base import Record
 from errata.records.cache import KIND as CACHE
@@ -40,14 +40,16 @@ class Invalidated:
     finished: bool = True
 
 
-def invalidate(ports: Ports, space: str | None, source: str, seconds: float = float("inf")) -> Invalidated:
+def invalidate(
+    ports: Ports, space: str | None, source: str, seconds: float = float("inf"), actor: Actor = ERRATA_ITSELF
+) -> Invalidated:
     """In one space, or with None in all. It takes effect at once. A sweep that runs out of time can go on."""
-    give_up, scope = time.monotonic() + seconds, Space(space or EVERY_SPACE, ports)
+    give_up, scope = time.monotonic() + seconds, Space(space or EVERY_SPACE, ports, actor)
     change, done = transact(scope, lambda tx: _note_change(tx, source)), Invalidated()
     after = change.unfinished[1] if change.unfinished and change.unfinished[0] == source else None
     unfinished = None
     for link in follow(ports.store, change.topic, space, after):
-        home = Space(link.space, ports)
+        home = Space(link.space, ports, actor)
         if link.kind == CORRECTION:
             done.corrections += _mark_correction(home, link, source)
         elif link.kind == CACHE:
@@ -94,6 +96,8 @@ def _note_change(tx: Transaction, source: str) -> SourceChange:
         change.changed_at, change.passages = tx.space.now(), {}
     change.noted_at = tx.space.now()
     tx.put(change)
+    if tx.space.actor != ERRATA_ITSELF:
+        tx.note("source", source, "invalidated")
     return change
 
 

@@ -48,7 +48,7 @@ def cast(space: Space, caller: Caller, answer: AnswerRecord, feedback: Feedback)
     if wrong_match and (feedback.vote != "down" or answer.source == "model"):
         raise Invalid('reason: "wrong_match" goes with a down-vote on an answer that was served from memory.')
     apply = _report_wrong_match if wrong_match else _vote
-    outcome = transact(space, lambda tx: apply(tx, caller, answer, feedback))
+    outcome = transact(space.changed_by(caller.actor), lambda tx: apply(tx, caller, answer, feedback))
     counts.count_feedback(space, caller.id)
     return outcome
 
