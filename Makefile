@@ -4,7 +4,7 @@ PINS := requirements/layer.txt requirements/cli.txt
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python $(addprefix --requirements ,$(PINS))
 DEV_REQUIREMENTS := $(wildcard requirements/dev.txt requirements/browser.txt)
 
-.PHONY: install run test lint bench verifier build-CoreLayer
+.PHONY: install run test test-range lint bench verifier build-CoreLayer
 
 install: .venv/.installed
 
@@ -13,6 +13,14 @@ run: install
 
 test: .venv/.dev-installed
 	$(BIN)/pytest $(ARGS)
+
+# The tests with each dependency at one end of its range: RESOLUTION=lowest-direct, or highest.
+RESOLUTION ?= lowest-direct
+test-range: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .tools/range
+	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution $(RESOLUTION) --no-deps pyproject.toml >.tools/range/ends.txt
+	$(BIN)/uv pip install --quiet --python .tools/range/bin/python uv --editable . $(addprefix --requirements ,.tools/range/ends.txt $(DEV_REQUIREMENTS))
+	.tools/range/bin/pytest $(ARGS)
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
 """Errata as users get it: installed away from the checkout, and run as the README prints it."""
 
 import os
+import asyncio
 import re
 import shlex
 import shutil
@@ -8,14 +9,23 @@ import subprocess
 import sys
 from pathlib import Path
 
+import mcp
 import pytest
 
 from tests.support.needs import missing
 from tests.support.server import Server, environment
 
 ROOT = Path(__file__).parents[2]
-SHIPPED = ["pyproject.toml", "README.md", "LICENSE", "requirements", "layers", "functions", "cli", "docs"]
+SHIPPED = ["pyproject.toml", "README.md", "LICENSE", "layers", "functions", "cli", "docs"]
 UV = Path(sys.executable).with_name("uv")
+NEIGHBOURS = ["langchain", "litellm", "llama-index", "transformers"]
+IMPORT_EVERYTHING = """
+import importlib, pkgutil
+for package in map(importlib.import_module, ["errata", "errata_functions", "errata_cli"]):
+    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+        if not module.name.endswith("__main__"):
+            importlib.import_module(module.name)
+"""
 
 
 def run(*command, **options):
@@ -43,8 +53,26 @@ def source(tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_readmes_example_works_from_an_installed_copy_and_after_a_restart(source, tmp_path, origin):
+async def agents_lookup(errata, url, question):
+    async with mcp.Client(
+        mcp.StdioServerParameters(command=str(errata), args=["mcp"], env={"ERRATA_URL": url})
+    ) as agent:
+        return (await agent.call_tool("lookup", {"question": question})).structured_content["answer"]
+
+
+def test_it_resolves_beside_other_packages_and_holds_none_of_them_back():
+    def newest(*also):
+        command = [UV, "pip", "compile", "--python", sys.executable, "--no-header", "--no-annotate", "-", *also]
+        pins = run(*command, input="\n".join(NEIGHBOURS)).split()
+        return [pin for pin in pins if pin.partition("==")[0] in NEIGHBOURS]
+
+    alone = newest()
+    assert len(alone) == len(NEIGHBOURS)
+    assert newest(ROOT / "pyproject.toml") == alone
+
+
+@pytest.mark.parametrize(("origin", "versions"), [("wheel", "lowest-direct"), ("git", "highest")])
+def test_the_readmes_example_works_from_an_installed_copy_and_after_a_restart(source, tmp_path, origin, versions):
     if origin == "wheel":
         run(UV, "build", "--out-dir", tmp_path / "dist", source)
         (package,) = (tmp_path / "dist").glob("*.whl")
@@ -56,8 +84,11 @@ def test_the_readmes_example_works_from_an_installed_copy_and_after_a_restart(so
             run(*git, *step)
         package = f"git+{source.as_uri()}"
     run(UV, "venv", "--python", sys.executable, tmp_path / "env")
-    run(UV, "pip", "install", "--python", tmp_path / "env/bin/python", package)
+    python = tmp_path / "env/bin/python"
+    # Named beside the package, its dependencies count as direct ones.
+    run(UV, "pip", "install", "--python", python, "--resolution", versions, package, "-r", source / "pyproject.toml")
     shutil.rmtree(source)
+    run(python, "-c", IMPORT_EVERYTHING, cwd=tmp_path)
 
     errata = tmp_path / "env/bin/errata"
     server = Server(tmp_path / "server", [], {"admin_token": None}, [errata]).start()
@@ -72,6 +103,10 @@ def test_the_readmes_example_works_from_an_installed_copy_and_after_a_restart(so
             check(*step)
             server.wait_for_index(token)
         assert server.send("GET", "/", token=None).status == 200
+        (tmp_path / "faq.csv").write_text("Вопрос;Ответ\nСколько стоит доставка?;Доставка бесплатная.\n", "cp1251")
+        check(["import", "faq.csv"], "…1 created…")
+        check(["export", "faq.xlsx"], "…: 2.")
+        assert asyncio.run(agents_lookup(errata, server.url, "Сколько стоит доставка?")) == "Доставка бесплатная."
         assert server.stop() == 0
         server.start()
         check(*next(step for step in readme_example() if "[verified" in step[1]))
