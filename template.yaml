@@ -366,6 +366,12 @@ Resources:
       ApiId: !Ref Api
       RouteKey: ANY /api/memos/recall
       Target: !Sub integrations/${ChatIntegration}
+  CheckRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/corrections/{id}/check
+      Target: !Sub integrations/${ChatIntegration}
   VoteRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties:

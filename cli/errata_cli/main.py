@@ -9,6 +9,7 @@ from errata import VERSION
 from errata.errors import ErrataError
 from errata_cli.commands import (
     cache,
+    check,
     corrections,
     evaluate,
     keys,
@@ -38,6 +39,7 @@ for command in (
     questions.explain,
     corrections.corrections,
     review.review,
+    check.check,
     cache.cache,
     keys.keys,
     upkeep.stats,

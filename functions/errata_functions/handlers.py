@@ -9,6 +9,7 @@ from errata_functions.http.routes import Routes
 from errata_functions.routes import (
     asking,
     audit,
+    check,
     corrections,
     feedback,
     files,
@@ -42,7 +43,7 @@ def _specification() -> str:
 
 
 FUNCTIONS = {
-    "chat": Api(asking.routes, openai.routes, pages.routes, recall.routes, service.routes, _own),
+    "chat": Api(asking.routes, check.routes, openai.routes, pages.routes, recall.routes, service.routes, _own),
     "feedback": Api(feedback.routes),
     "corrections": Api(corrections.routes, review.routes),
     "admin": Api(

@@ -135,6 +135,12 @@ def console_views(page, server, mark=""):
     expect(page.get_by_role("heading", name="Nearest entries")).to_be_visible()
     yield "explanation"
 
+    go(page, "Check the model")
+    press(page, "Run the check")
+    expect(page.get_by_text("Checked 1 correction")).to_be_visible()
+    unfold(page)
+    yield "check"
+
     go(page, "Import and export")
     rows = f"Question\tAnswer\tOwner{mark}\nDoes it float?{mark}\tYes.\t\nIs there an app?{mark}\t\t\n"
     choose_file(page, "File", f"faq{mark}.tsv", rows.encode())

@@ -101,7 +101,7 @@ def test_the_servers_specification_has_every_field_of_the_typed_replies(admin):
     described = [
         set(schema.get("properties", ())) for schema in admin.get("/openapi.json")["components"]["schemas"].values()
     ]
-    later = {"guided_by", "context", "valid_from", "valid_until"}
+    later = {"guided_by"}
     for shape in (Reply, Match, Related, Memo, Voted, Corrected, Correction):
         assert any(shape.model_fields.keys() - later <= fields for fields in described), shape
 

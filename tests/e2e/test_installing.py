@@ -1,7 +1,7 @@
 """Errata as users get it: installed away from the checkout, and run as the README prints it."""
 
-import os
 import asyncio
+import os
 import re
 import shlex
 import shutil

@@ -13,6 +13,7 @@ const MENU = [
   ["cache", "Cached answers", "clock"],
   ["memos", "Memos", "note"],
   ["try", "Try a question", "search"],
+  ["check", "Check the model", "check"],
   ["transfer", "Import and export", "swap"],
   ["keys", "Keys", "key"],
   ["upkeep", "Upkeep", "sliders"],
