@@ -45,7 +45,7 @@ def gptcache(folder: Path, texts: Sequence[str]) -> Callable[[str], str | None]:
 
 def in_process(ports: Ports, text: str) -> str | None:
     match = answer(
-        Space("default", ports), ports, Ask([{"role": "user", "content": text}], "visitor:1"), call_model=False
+        Space("default", ports), ports, Ask([{"role": "user", "content": text}], "visitor:1", call_model=False)
     ).answer.match
     return match.kind if match else None
 

@@ -17,6 +17,7 @@ from errata_functions.routes import (
     memos,
     metrics,
     openai,
+    openai_responses,
     pages,
     people,
     recall,
@@ -43,7 +44,16 @@ def _specification() -> str:
 
 
 FUNCTIONS = {
-    "chat": Api(asking.routes, check.routes, openai.routes, pages.routes, recall.routes, service.routes, _own),
+    "chat": Api(
+        asking.routes,
+        check.routes,
+        openai.routes,
+        openai_responses.routes,
+        pages.routes,
+        recall.routes,
+        service.routes,
+        _own,
+    ),
     "feedback": Api(feedback.routes),
     "corrections": Api(corrections.routes, review.routes),
     "admin": Api(

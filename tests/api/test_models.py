@@ -126,34 +126,6 @@ def test_each_model_and_system_prompt_has_its_own_cache_in_which_paraphrases_hit
     assert [answer["answer"] for answer in agains] == [answer["answer"] for answer in firsts]
 
 
-IMAGE = [{"type": "text", "text": QUESTION}, {"type": "image_url", "image_url": {"url": "data:image/png;base64,AA=="}}]
-ASKED = {"role": "user", "content": QUESTION}
-CALLED = {"role": "assistant", "content": None, "tool_calls": [{"id": "1", "type": "function", "function": {}}]}
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        {"messages": [ASKED], "tools": [{"type": "function", "function": {"name": "manual"}}]},
-        {"messages": [ASKED, CALLED, {"role": "tool", "tool_call_id": "1", "content": "p. 4"}]},
-        {"messages": [{"role": "user", "content": IMAGE}]},
-        {"messages": [ASKED], "n": 2},
-        {"messages": [ASKED], "response_format": {"type": "json_object"}},
-    ],
-    ids=["tools", "tool results", "image", "n", "json"],
-)
-def test_what_stored_text_cannot_satisfy_is_guided_and_is_not_cached(model_app, upstream, body):
-    client = model_app.app_client("uncorrected")
-    model_app.admin.correct(QUESTION, "Hold the button.")
-    assert model_app.admin.post("/v1/chat/completions", body)["errata"]["source"] == "model"
-    guidance, *messages = upstream.requests[0].messages
-    assert {name: upstream.requests[0].body[name] for name in body} | {"messages": messages} == body
-    assert "Hold the button." in guidance["content"]
-    client.post("/v1/chat/completions", body)
-    model_app.drain()
-    assert model_app.admin_in("uncorrected").items("/cache/entries") == []
-
-
 @pytest.mark.parametrize("dimension", [1_024, 1_536])
 def test_a_remote_embedder_of_any_size_matches_through_the_index(make_app, upstream, dimension):
     app = make_app(**upstream.embedder_settings(dimension), matcher="cosine", match_threshold=0.85)

@@ -93,7 +93,7 @@ def test_a_correction_has_the_same_text_and_badge_streamed_or_not(client, server
 def test_a_stream_ends_with_usage_if_asked_and_its_answer_is_cached(client, server, upstream):
     chunks = list(ask(client, stream=True, stream_options={"include_usage": True}))
     assert (chunks[-1].choices, chunks[-1].usage.total_tokens) == ([], USAGE["total_tokens"])
-    assert not {"stream", "stream_options"} & upstream.requests[0].body.keys()
+    assert upstream.requests[0].body["stream_options"] == {"include_usage": True}
     server.wait_for_index()
     assert ask(client).errata["source"] == "cache"
 
@@ -159,7 +159,7 @@ def test_a_refusal_is_passed_on(client, upstream):
     [
         (failure(400, code="context_length_exceeded"), openai.BadRequestError, "context_length_exceeded"),
         (failure(401, code="invalid_api_key"), openai.InternalServerError, "upstream_credentials"),
-        (failure(429, retry_after=600), openai.RateLimitError, "upstream_rate_limited"),
+        (failure(429, code="slow_down", retry_after=600), openai.RateLimitError, "slow_down"),
     ],
 )
 def test_the_upstreams_errors_raise_the_clients_own_exceptions(client, upstream, reply, raised, code, stream):

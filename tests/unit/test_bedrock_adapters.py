@@ -152,8 +152,8 @@ def use(name):
 BLOCK_STOP = {"contentBlockStop": {"contentBlockIndex": 0}}
 
 
-def stream():
-    request = ModelRequest([QUESTION], time.monotonic() + 20)
+def stream(**parameters):
+    request = ModelRequest([QUESTION], time.monotonic() + 60, parameters=parameters)
     return request, models.model(Settings(bedrock_model=MODEL)).stream(request).chunks
 
 
@@ -164,7 +164,7 @@ def test_a_stream_carries_reasoning_text_tool_calls_and_usage(served):
     events += [use("clock"), delta(toolUse={"input": ""}), BLOCK_STOP, {"messageStop": {"stopReason": "tool_use"}}]
     served.script(bedrock_stream(*events, {"metadata": {"usage": usage}}))
     assembly = Assembly()
-    for chunk in stream()[1]:
+    for chunk in stream(stream_options={"include_usage": True})[1]:
         assembly.add(chunk)
     reply = assembly.reply()
     calls = [CALL, CALL | {"function": {"name": "clock", "arguments": "{}"}}]

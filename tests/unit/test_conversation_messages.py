@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from errata.language.messages import bypasses_memory, cache_scope, text_of
+from errata.language.calls import cache_scope, is_plain
+from errata.language.messages import text_of
 from errata.language.prompt import build_prompt
 from errata.ports.models import Passage
 
@@ -34,21 +35,21 @@ def test_text_is_read_from_a_string_parts_or_null():
         {"grammar": "root ::= x"},
     ],
 )
-def test_a_request_that_stored_text_cannot_satisfy_bypasses_memory(parameters):
-    assert bypasses_memory([USER], parameters)
+def test_a_request_that_stored_text_cannot_satisfy_is_not_plain(parameters):
+    assert not is_plain([USER], parameters)
 
 
 @pytest.mark.parametrize(
     "earlier", [IMAGE, {"role": "tool", "content": "7"}, {"role": "assistant", "tool_calls": [{"id": "1"}]}]
 )
-def test_images_and_tool_use_on_any_turn_bypass_memory(earlier):
-    assert bypasses_memory([earlier, USER], {})
+def test_images_and_tool_use_on_any_turn_are_not_plain(earlier):
+    assert not is_plain([earlier, USER], {})
 
 
 def test_defaults_spelled_out_change_nothing():
     spelled = {"n": 1, "tools": [], "logprobs": False, "response_format": {"type": "text"}, "seed": None}
     transport = {"stream": True, "stream_options": {"include_usage": True}, "user": "u", "metadata": {"a": "b"}}
-    assert not bypasses_memory([USER], spelled | transport)
+    assert is_plain([USER], spelled | transport)
     assert cache_scope("m", [USER], spelled | transport) == cache_scope("m", [PARTS], {})
 
 

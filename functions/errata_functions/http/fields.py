@@ -69,6 +69,8 @@ _Trimmed = AfterValidator(lambda text: text.strip())
 _Optional = AfterValidator(_none_if_blank)
 
 Id = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
+# The id of a completion or a response holds its answer's.
+AnswerId = Annotated[Id, AfterValidator(lambda given: given.removeprefix("chatcmpl-").removeprefix("resp_"))]
 SpaceName = Annotated[str, StringConstraints(pattern=SPACE_PATTERN)]
 Name = Annotated[str, StringConstraints(max_length=limits.NAME_CHARS), NotBlank]
 Question = Annotated[str, StringConstraints(max_length=limits.QUESTION_CHARS), NotBlank, _Trimmed]

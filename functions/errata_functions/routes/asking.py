@@ -1,19 +1,25 @@
 """Questions."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
 from errata import limits
+from errata.errors import ErrataError
 from errata.language.messages import is_blank
-from errata.records.answers import Answer, Ask
-from errata.workflows import ask as asking
+from errata.ports.completions import text_in
+from errata.records.answers import Answer
+from errata.workflows.ask import Event, Finished, Started, Text, answer, record_own_answer
+from errata_functions.http.answers import Options, headers_of, server_sent, streamed
 from errata_functions.http.call import Call
-from errata_functions.http.fields import AnswerText, Body, Id, Name, NotBlank, Question, Shared, Sources
+from errata_functions.http.fields import AnswerId, AnswerText, Body, Name, Question, Sources
+from errata_functions.http.responses import JSON, Response
 from errata_functions.http.routes import Routes
 
 routes = Routes()
+User = Annotated[Name | None, Field(description="The end user; counts only with an app key or the admin token.")]
 
 
 class ChatMessage(Body):
@@ -22,29 +28,17 @@ class ChatMessage(Body):
 
     role: Literal["system", "developer", "user", "assistant"]
     content: str | list[dict[str, Any]]
-    answer_id: Id | None = Field(None, description="On an earlier assistant turn: a memo then lists it too.")
+    answer_id: AnswerId | None = Field(None, description="On an earlier assistant turn: a memo then lists it too.")
 
 
-class ScopedBody(Body):
-    cache: bool = Field(True, description="False neither reads nor writes the cache; corrections still apply.")
-    scope: Name | None = Field(None, description="Cached answers are shared only within one scope.")
-    user: Name | None = Field(None, description="The end user; counts only with an app key or the admin token.")
-    shared: Shared = None
-
-    def ask(self, call: Call, messages: list[dict[str, Any]], *, shared_by_default: bool = True) -> Ask:
-        caller = call.caller.on_behalf_of(self.user)
-        shared = caller.may_share(self.shared, by_default=shared_by_default)
-        return Ask(messages, caller.id, self.cache, self.scope, person=caller.person, shared=shared)
-
-
-class AskBody(ScopedBody):
-    question: Annotated[str, NotBlank] | None = None
+class AskBody(Options):
     messages: Annotated[list[ChatMessage], Field(min_length=1, max_length=limits.MESSAGES)] | None = None
+    user: User = None
 
     @model_validator(mode="after")
     def _has_a_question(self) -> Self:
-        if (self.question is None) == (self.messages is None):
-            raise ValueError("Give either question or messages")
+        if self.question is None and self.messages is None:
+            raise ValueError("Give question or messages")
         last = self.turns()[-1]
         if last["role"] != "user":
             raise ValueError("messages: the last one must have the role user")
@@ -59,37 +53,63 @@ class AskBody(ScopedBody):
 
 
 class ChatBody(AskBody):
-    instead_of: Id | None = Field(None, description="An answer_id: have the model answer, in place of that answer.")
+    instead_of: AnswerId | None = Field(None, description="Have the model answer, in place of that answer.")
+    stream: bool = Field(False, description="Reply with server-sent events.")
 
 
 class LookupBody(AskBody):
     preview: bool = Field(False, description="True leaves the question out of the statistics.")
-    judge: bool = Field(False, description="True lets the judge, a model, decide an unsure match.")
+    judge: bool = Field(False, description="True lets the judge, a model, decide on a match that is unsure.")
 
 
-class OwnAnswerBody(ScopedBody):
+class OwnAnswerBody(Options):
     question: Question
     answer: AnswerText
     sources: Sources = []
+    user: User = None
 
 
 @routes.post("/chat", "anyone")
-def chat(call: Call, body: ChatBody) -> Answer:
+def chat(call: Call, body: ChatBody) -> Answer | Response:
     """Answer from a correction, else from the cache, else from the model."""
-    return asking.answer(
-        call.space, call.ports, replace(body.ask(call, body.turns()), instead_of=body.instead_of)
-    ).answer
+    asked = replace(body.ask(call, body.turns(), body.user, is_anonymous=True), instead_of=body.instead_of)
+    if body.stream:
+        return streamed(call, asked, _write, _write_error, with_providers_headers=False)
+    return _whole(answer(call.space, call.ports, asked).answer)
 
 
 @routes.post("/lookup", "anyone")
-def lookup(call: Call, body: LookupBody) -> Answer:
+def lookup(call: Call, body: LookupBody) -> Answer | Response:
     """Answer from memory only, for apps that run their own model."""
-    ask = replace(body.ask(call, body.turns()), counted=not body.preview, judge=body.judge)
-    return asking.answer(call.space, call.ports, ask, call_model=False).answer
+    asked = body.ask(call, body.turns(), body.user, is_anonymous=True)
+    asked = replace(asked, call_model=False, judge=body.judge, counted=not body.preview)
+    return _whole(answer(call.space, call.ports, asked).answer)
 
 
 @routes.post("/api/answers", "app")
-def record_answer(call: Call, body: OwnAnswerBody) -> Answer:
+def record_answer(call: Call, body: OwnAnswerBody) -> Answer | Response:
     """Record the app's own answer, for votes and corrections. It is cached only if it is `shared`."""
-    ask = body.ask(call, [{"role": "user", "content": body.question}], shared_by_default=False)
-    return asking.record_own_answer(call.space, call.ports, ask, body.answer, body.sources).answer
+    asked = body.ask(call, [{"role": "user", "content": body.question}], body.user, is_anonymous=False)
+    return _whole(record_own_answer(call.space, call.ports, asked, body.answer, body.sources))
+
+
+def _whole(reply: Answer) -> Response:
+    return Response(200, JSON, reply.model_dump_json(), headers_of(reply))
+
+
+def _write(event: Event) -> Iterator[bytes]:
+    match event:
+        case Started(answer=begun):
+            yield _event("started", begun.model_dump(include={"answer_id", "source", "verified"}))
+        case Text(chunk) if text := text_in(chunk):
+            yield _event("text", {"text": text})
+        case Finished(answer=whole):
+            yield _event("finished", whole.model_dump(mode="json"))
+
+
+def _write_error(error: ErrataError) -> Iterator[bytes]:
+    yield _event("error", {"error": {"code": error.code, "message": error.message}})
+
+
+def _event(kind: str, data: dict[str, Any]) -> bytes:
+    return server_sent({"type": kind} | data, kind)

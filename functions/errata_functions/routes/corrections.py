@@ -21,6 +21,7 @@ from errata.storage.reader import Reader
 from errata.storage.wordings import get_correction
 from errata_functions.http.call import Call
 from errata_functions.http.fields import (
+    AnswerId,
     AnswerText,
     Body,
     Context,
@@ -48,7 +49,7 @@ routes = Routes()
 
 
 class CorrectBody(Body):
-    answer_id: Id | None = Field(None, description="Fills in the question, the wrong answer and its sources.")
+    answer_id: AnswerId | None = Field(None, description="Fills in the question, the wrong answer and its sources.")
     original_question: Question | None = None
     correct_answer: AnswerText
     wrong_answer: OptionalAnswer = None

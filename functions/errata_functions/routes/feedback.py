@@ -11,7 +11,7 @@ from errata.records.votes import Choice, Reason
 from errata.storage.answers import answer_of_entry, get_answer
 from errata.workflows.vote import Feedback, cast
 from errata_functions.http.call import Call
-from errata_functions.http.fields import Body, Comment, Id, Name, Reply
+from errata_functions.http.fields import AnswerId, Body, Comment, Id, Name, Reply
 from errata_functions.http.routes import Routes
 
 routes = Routes()
@@ -28,7 +28,7 @@ class VoteBody(Body):
 
 
 class AnswerVoteBody(VoteBody):
-    answer_id: Id
+    answer_id: AnswerId
 
 
 class Voted(Reply):
@@ -42,7 +42,7 @@ class Voted(Reply):
 
 
 class SameBody(Body):
-    answer_id: Id
+    answer_id: AnswerId
     correction_id: Id
     user: Name | None = None
 

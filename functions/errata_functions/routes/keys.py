@@ -4,8 +4,9 @@ from pydantic import Field
 
 from errata.access import keys
 from errata.ports import Space
+from errata.records.callers import CorrectionsMode
 from errata_functions.http.call import Call
-from errata_functions.http.fields import Body, Moment, Name, Ok, Page, PageQuery, Reply, SpaceName
+from errata_functions.http.fields import Body, Context, Moment, Name, Ok, Page, PageQuery, Reply, SpaceName
 from errata_functions.http.routes import Routes
 
 routes = Routes()
@@ -15,6 +16,8 @@ class NewKeyBody(Body):
     space: SpaceName | None = None
     name: Name = "unnamed"
     shared: bool = Field(False, description="Its answers hold nothing personal, unless a request says otherwise.")
+    corrections: CorrectionsMode = Field("auto", description="The default for its requests.")
+    context: Context = {}
 
 
 class KeyView(Reply):
@@ -22,6 +25,8 @@ class KeyView(Reply):
     space: str
     name: str
     shared: bool
+    corrections: CorrectionsMode
+    context: dict[str, str]
     created_at: Moment
 
 
@@ -34,7 +39,8 @@ def create_key(call: Call, body: NewKeyBody) -> NewKey:
     """Make a key for an app, bound to one space."""
     space = Space(body.space or call.space_name, call.ports, call.caller.actor)
     call.caller.check_space(space.name)
-    record, secret = keys.create_key(space, body.name, shared=body.shared)
+    defaults = body.model_dump(include={"shared", "corrections", "context"})
+    record, secret = keys.create_key(space, body.name, **defaults)
     return NewKey.model_validate(dict(record) | {"key": secret})
 
 

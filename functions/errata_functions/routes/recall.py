@@ -7,9 +7,9 @@ from errata.memos.content import example_of
 from errata.records.answers import Ask
 from errata.records.memos import RecalledMemo
 from errata.telemetry import degradable, reporting
-from errata.workflows.ask import reach_of
+from errata.workflows.exchange import reach_of
 from errata_functions.http.call import Call
-from errata_functions.http.fields import Body, Name, Page, Question
+from errata_functions.http.fields import Body, Context, Name, Page, Question
 from errata_functions.http.routes import Routes
 
 routes = Routes()
@@ -19,6 +19,7 @@ class RecallBody(Body):
     query: Question
     top_k: int | None = Field(None, ge=1, le=10, description="By default, ERRATA_MEMO_TOP_K.")
     scope: Name | None = Field(None, description="As given to /api/answers.")
+    context: Context = {}
     user: Name | None = Field(None, description="The end user, whose private memos then count too.")
 
 
@@ -34,7 +35,8 @@ class Recalled(Page[Example]):
 def recall_memos(call: Call, body: RecallBody) -> Recalled:
     """Find the best memos for a query, and count them as recalled. With memos turned off, there are none."""
     caller, found = call.caller.on_behalf_of(body.user), []
-    reach = reach_of(call.space, Ask([], caller.id, scope=body.scope, person=caller.person))
+    context = dict(caller.context) | body.context
+    reach = reach_of(call.ports.settings, Ask([], caller.id, caller.person, context=context, scope=body.scope))
     with reporting() as report:
         if call.ports.settings.memos_enabled:
             with degradable("search"):

@@ -23,6 +23,7 @@ from errata.storage.wordings import applying
 from errata.telemetry import degradable
 
 _JUDGED = 3
+_BRIEF_CHARS = 300
 _NEAR = 0.5
 _PARAPHRASES = 30
 
@@ -97,7 +98,14 @@ def is_servable(space: Space, entry: CacheEntry, near: Sequence[Correction]) -> 
     return stands(Reader(space.store), space, entry.made_from)
 
 
+def _may_hold_passages(question: str) -> bool:
+    """As a template or a pasted text does. Two can be all but equal, and differ in the one fact that counts."""
+    return len(question) > _BRIEF_CHARS or any(mark in question for mark in ("\n", ": ", "："))
+
+
 def _may_answer_other_words(entry: CacheEntry, question: str) -> bool:
+    if _may_hold_passages(entry.question) or _may_hold_passages(question):
+        return False
     reported_too_often = len(entry.counter_examples) >= limits.COUNTER_EXAMPLES
     return not (reported_too_often or repeats_what_only_one_said(entry.question, entry.answer, question))
 
@@ -136,6 +144,7 @@ def store_waiting_answer(space: Space, search: Search, entry_id: str) -> None:
             stored
             and question_id(stored.question) == question_id(waiting.question)
             and is_servable(space, stored, near)
+            and not (waiting.is_refresh and stored.created_at < waiting.created_at and stored.feedback_score <= 0)
         ):
             return
         entry = CacheEntry.model_validate(dict(waiting) | {"feedback_score": tally.score if tally else 0})

@@ -76,6 +76,14 @@ class UpstreamError(ErrataError):
         self.status = status
 
 
+class CallerLeft(ErrataError):
+    status = 499
+    code = "caller_left"
+
+    def __init__(self) -> None:
+        super().__init__("Nobody waits for the answer any more.")
+
+
 class StartupError(ErrataError):
     """Errata cannot run as configured. The message is one plain sentence."""
 

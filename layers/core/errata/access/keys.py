@@ -3,6 +3,7 @@
 import hmac
 import secrets
 from collections.abc import Sequence
+from typing import Any
 
 from errata.errors import NotFound
 from errata.language.normalise import digest
@@ -18,12 +19,10 @@ KEY_PREFIX = "ek_"
 _ID_CHARS = 24
 
 
-def create_key(space: Space, name: str, *, shared: bool = False) -> tuple[AppKey, str]:
+def create_key(space: Space, name: str, **defaults: Any) -> tuple[AppKey, str]:
     secret = KEY_PREFIX + secrets.token_urlsafe(32)
     sha256 = digest(secret)
-    key = AppKey(
-        space=space.name, id=sha256[:_ID_CHARS], name=name, sha256=sha256, created_at=space.now(), shared=shared
-    )
+    key = AppKey(space=space.name, id=sha256[:_ID_CHARS], name=name, sha256=sha256, created_at=space.now(), **defaults)
     transact(space, lambda tx: tx.put(key))
     return key, secret
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from errata.language.messages import INSTRUCTION_ROLES, text_of
+from errata.language.messages import INSTRUCTION_ROLES
 from errata.ports.models import Message, Passage
 
 _RELATED_ANSWER_CHARS = 4_000
@@ -39,9 +39,17 @@ def build_prompt(
         return list(messages)
     # Many chat templates take one system message, and only at the start.
     leading = next((at for at, turn in enumerate(messages) if turn.get("role") not in INSTRUCTION_ROLES), len(messages))
-    parts = [system_prompt, *map(text_of, messages[:leading]), *after]
-    role = messages[0]["role"] if leading else "system"
-    return [{"role": role, "content": "\n\n".join(filter(None, parts))}, *messages[leading:]]
+    return [_joined(system_prompt or "", messages[:leading], "\n\n".join(after)), *messages[leading:]]
+
+
+def _joined(before: str, own: Sequence[Message], after: str) -> Message:
+    """The app's own messages keep their fields, and their content parts theirs, such as `cache_control`."""
+    fields = {"role": "system"} | {name: value for message in reversed(own) for name, value in message.items()}
+    contents = list(filter(None, [before, *(message.get("content") for message in own), after]))
+    if all(isinstance(content, str) for content in contents):
+        return fields | {"content": "\n\n".join(contents)}
+    lists = ([{"type": "text", "text": content}] if isinstance(content, str) else content for content in contents)
+    return fields | {"content": [part for parts in lists for part in parts]}
 
 
 def data_block(name: str, rows: Sequence[object]) -> str:

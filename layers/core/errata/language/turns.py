@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from errata.language.greetings import only_greets
-from errata.language.messages import is_plain, text_of, turns
+from errata.language.messages import is_text_alone, text_of, turns
 from errata.ports.models import Message
 
 _TURNS_BACK = 4
@@ -33,9 +33,9 @@ def last_turn(messages: Sequence[Message], question: str | None = None) -> Turn:
         return Turn((question or "").strip(), is_all=not spoken)
     last = spoken[places[-1]]
     earlier = [turn for turn in spoken[: places[-1]] if not _only_greets(turn)]
-    return Turn((question or text_of(last)).strip(), earlier, is_all=last is spoken[-1] and is_plain(last))
+    return Turn((question or text_of(last)).strip(), earlier, is_all=last is spoken[-1] and is_text_alone(last))
 
 
 def _only_greets(turn: Message) -> bool:
-    is_speech = turn.get("role") in ("user", "assistant") and is_plain(turn)
+    is_speech = turn.get("role") in ("user", "assistant") and is_text_alone(turn)
     return is_speech and not (turn.get("tool_calls") or turn.get("function_call")) and only_greets(text_of(turn))

@@ -1,17 +1,14 @@
 """The model's turns with memory: it asks for memos, is shown them, and goes on."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Sequence
 
 from errata.language.messages import text_of
 from errata.language.normalise import normalise
 from errata.memos import tags
 from errata.memos.content import defused, example_of
 from errata.memos.search import Scored, count_recalls, find
-from errata.memos.tags import summed_usage, without_tags
 from errata.ports import Search, Space
-from errata.ports.models import Message, ModelReply, ModelRequest
+from errata.ports.models import Message
 from errata.records.memos import Reach
 from errata.telemetry import degradable, mark_degraded
 
@@ -31,13 +28,13 @@ _MEMOS_AN_ANSWER = 20
 class Dialogue:
     """Of one request."""
 
-    def __init__(
-        self, space: Space, search: Search, reach: Reach, call_model: Callable[[ModelRequest], ModelReply]
-    ) -> None:
+    def __init__(self, space: Space, search: Search, reach: Reach, typed: Sequence[Message], rounds: int) -> None:
+        """`typed` are the caller's own messages."""
+        self.rounds = rounds  # that are left
         self._space = space
         self._search = search
         self._reach = reach
-        self._call_model = call_model
+        self._typed = typed
         self._shown: dict[str, Scored] = {}
         self.interrupted = False
 
@@ -55,26 +52,20 @@ class Dialogue:
         joined = f"{lead}\n\n{content}" if isinstance(content, str) else [{"type": "text", "text": lead}, *content]
         return [*messages[:at], {**messages[at], "content": joined}, *messages[at + 1 :]]
 
-    def run(self, request: ModelRequest, rounds: int, typed: Sequence[Message]) -> ModelReply:
-        """The model's last reply, with no tag in it. `typed` are the caller's own messages."""
-        usage: Mapping[str, Any] = {}
-        while True:
-            reply = self._call_model(request)
-            usage = summed_usage(usage, reply.usage)
-            said, queries = tags.parse(reply.text)
-            queries = _not_echoes(queries, typed) if queries else []
-            if not (queries and rounds):
-                break
-            rounds -= 1
-            queries = [query[:_QUERY_CHARS] for query in queries[:_QUERIES_A_ROUND]]
-            asking = "\n".join(filter(None, [said, *(f"<recall>{query}</recall>" for query in queries)]))
-            turns = [{"role": "assistant", "content": asking}, self._response(queries, last=not rounds)]
-            request = replace(request, messages=[*request.messages, *turns])
-        if queries:  # it still wanted a memo, so this may be no answer at all
+    def next_turns(self, reply: str) -> list[Message]:
+        """The model's request for memos, and the memos; or nothing, if this reply is its last."""
+        said, queries = tags.parse(reply)
+        queries = _not_echoes(queries, self._typed) if queries else []
+        if queries and not self.rounds:  # it still wants a memo, so this may be no answer at all
             self.interrupted = True
             mark_degraded("recall")
-        count_recalls(self._space, self.shown)
-        return replace(without_tags(reply), usage=usage)
+        if not (queries and self.rounds):
+            count_recalls(self._space, self.shown)
+            return []
+        self.rounds -= 1
+        queries = [query[:_QUERY_CHARS] for query in queries[:_QUERIES_A_ROUND]]
+        asking = "\n".join(filter(None, [said, *(f"<recall>{query}</recall>" for query in queries)]))
+        return [{"role": "assistant", "content": asking}, self._response(queries, last=not self.rounds)]
 
     def _response(self, queries: Sequence[str], *, last: bool) -> Message:
         examples, notes = [], []

@@ -8,9 +8,6 @@ from errata.memos import tags
 from errata.ports.completions import is_ending
 from errata.ports.models import Chunk, Json
 
-# Tool calls are not among them: their arguments are the app's data.
-SPOKEN = ("content", "text", "refusal", "reasoning", "reasoning_content", "reasoning_details", "thinking", "summary")
-
 _BEGUN = r"<[\s/]{0,11}(?:r(?:e(?:c(?:a(?:ll?)?)?)?)?)?"
 # Some models put their tags in code, and the marks then go with the tag.
 _CODE_MARK = r"(?:(?:`{3,12}|~{3,12})[^\s`<]{0,20}\s{0,20}|`{1,2} ?|~{1,2})"
@@ -81,8 +78,9 @@ class TextFilter:
 class ChunkFilter:
     """The same for each text in the chunks of one model call. Its ending is kept apart: it may not be the last call."""
 
-    def __init__(self, *, goes_on: bool) -> None:
+    def __init__(self, *, goes_on: bool, filters: bool = True) -> None:
         self.ending: list[Chunk] = []
+        self._filters = filters
         self._goes_on = goes_on
         self._texts: dict[tuple[Any, ...], tuple[TextFilter, Callable[[Any], Any]]] = {}
 
@@ -96,7 +94,7 @@ class ChunkFilter:
             if not choices:
                 return []
             chunk = {name: value for name, value in chunk.items() if name not in ("usage", "event")}
-        if not choices:
+        if not (choices and self._filters):
             return [chunk]
         # The reasoning is over once the answer starts, and must not come after it.
         answers = any((choice.get("delta") or {}).get("content") for choice in choices)
@@ -137,6 +135,6 @@ class ChunkFilter:
             return lambda other: as_chunk(labels | {name: other})
 
         return {
-            name: self._cleaned(inner, (*path, name), under(name)) if inner and name in SPOKEN else inner
+            name: self._cleaned(inner, (*path, name), under(name)) if inner and name in tags.SPOKEN else inner
             for name, inner in value.items()
         }

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from errata.memos import tags
 from errata.memos.markdown import Code, code_in
 from errata.ports.models import ModelReply
 
@@ -20,7 +19,7 @@ _ANY_TRACE = re.compile(r"<(?=[\s/]{0,11}rec)", re.IGNORECASE)
 _ROUNDS = 6
 Span = tuple[int, int]
 # Tool calls are not among them: their arguments are the app's data.
-_SPOKEN = ("content", "text", "refusal", "reasoning", "reasoning_content", "reasoning_details", "thinking", "summary")
+SPOKEN = ("content", "text", "refusal", "reasoning", "reasoning_content", "reasoning_details", "thinking", "summary")
 
 
 class Parsed(NamedTuple):
@@ -102,20 +101,7 @@ def _outermost(spans: Sequence[Span]) -> list[Span]:
 
 
 def without_tags(reply: ModelReply) -> ModelReply:
-    return replace(reply, text=tags.parse(reply.text).text, choices=[_choice(choice) for choice in reply.choices])
-
-
-def summed_usage(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
-    total = dict(first)
-    for name, value in second.items():
-        before = total.get(name)
-        if isinstance(before, dict) and isinstance(value, dict):
-            total[name] = summed_usage(before, value)
-        else:
-            total[name] = (
-                before + value if isinstance(before, int | float) and isinstance(value, int | float) else value
-            )
-    return total
+    return replace(reply, text=parse(reply.text).text, choices=[_choice(choice) for choice in reply.choices])
 
 
 def _choice(choice: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -126,7 +112,7 @@ def _choice(choice: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def _cleaned(value: Any) -> Any:
     if isinstance(value, Mapping):
-        return {name: _cleaned(inner) if name in _SPOKEN else inner for name, inner in value.items()}
+        return {name: _cleaned(inner) if name in SPOKEN else inner for name, inner in value.items()}
     if isinstance(value, list):
         return [_cleaned(inner) for inner in value]
-    return tags.parse(value).text if isinstance(value, str) else value
+    return parse(value).text if isinstance(value, str) else value

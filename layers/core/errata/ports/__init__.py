@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol, TypeVar
 
+from errata.flights import Flights
 from errata.ports.counters import Counters
 from errata.ports.index import Index
 from errata.ports.matcher import Matcher
@@ -92,6 +93,9 @@ class Ports(Storage, Search, Protocol):
 
     @property
     def counts(self) -> RecentCounts: ...
+
+    @property
+    def flights(self) -> Flights: ...
 
     def start(self, call: Callable[[], T]) -> Future[T]:
         """Run it beside others. Wait for it before replying: Lambda freezes threads on return."""

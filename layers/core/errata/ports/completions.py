@@ -6,6 +6,7 @@ from typing import Any
 
 from errata.ports.models import Chunk, Json, ModelReply
 
+NO_TOKENS: Json = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
 _ENVELOPE = frozenset({"id", "object", "created", "model", "choices", "usage"})
 # A later chunk adds to a text, but repeats these.
 _NAMES = frozenset({"role", "id", "type", "name", "format"})
@@ -17,14 +18,18 @@ def reply_of(completion: Mapping[str, Any]) -> ModelReply:
     is_text = isinstance(message.get("content") or "", str)
     has_more = message.keys() - {"role", "content"} or first.keys() - {"index", "message", "finish_reason"}
     return ModelReply(
-        # Half of a surrogate pair, or a NUL, could not be stored.
-        text=content_of(message).encode(errors="replace").decode().replace("\0", ""),
+        text=clean_text(content_of(message)),
         finish_reason=str(first.get("finish_reason") or ("tool_calls" if message.get("tool_calls") else "stop")),
         model=str(completion.get("model") or ""),
         usage=usage if isinstance(usage, dict) else {},
         choices=choices if has_more or len(choices) > 1 or not is_text else (),
         fields={name: value for name, value in completion.items() if name not in _ENVELOPE},
     )
+
+
+def clean_text(text: str) -> str:
+    """Half of a surrogate pair, or a NUL, could not be stored."""
+    return text.encode(errors="replace").decode().replace("\0", "")
 
 
 def content_of(message: Mapping[str, Any]) -> str:
@@ -69,6 +74,28 @@ def is_ending(chunk: Chunk) -> bool:
     """It says that a choice is finished, or what the whole has cost."""
     choices = chunk.get("choices") or ()
     return any(choice.get("finish_reason") for choice in choices) or bool(chunk.get("usage") and not choices)
+
+
+def without_roles(chunk: Chunk) -> Chunk:
+    """For a chunk that continues another call's message: clients would join the two names."""
+    choices = [
+        choice | {"delta": {name: value for name, value in (choice.get("delta") or {}).items() if name != "role"}}
+        for choice in chunk.get("choices") or ()
+    ]
+    return chunk | {"choices": choices} if choices else chunk
+
+
+def summed_usage(first: Mapping[str, Any], second: Mapping[str, Any]) -> Json:
+    total = dict(first)
+    for name, value in second.items():
+        before = total.get(name)
+        if isinstance(before, dict) and isinstance(value, dict):
+            total[name] = summed_usage(before, value)
+        elif isinstance(before, int | float) and isinstance(value, int | float):
+            total[name] = before + value
+        else:
+            total[name] = value
+    return total
 
 
 class Assembly:

@@ -13,6 +13,7 @@ from errata.errors import UpstreamError
 Vector: TypeAlias = NDArray[np.float32]
 Message: TypeAlias = Mapping[str, Any]  # in OpenAI's chat format
 Json: TypeAlias = dict[str, Any]
+Api: TypeAlias = Literal["chat", "responses"]
 Chunk: TypeAlias = Json  # of a streamed chat completion, in OpenAI's format; an empty one is a sign of life
 
 
@@ -67,7 +68,7 @@ class ModelRequest:
     parameters: Mapping[str, Any] = field(default_factory=dict)  # OpenAI's, passed through
     passages: Sequence[Passage] = ()  # already in the messages; here for a model that only quotes
     headers: Mapping[str, str] = field(default_factory=dict)  # the caller's, for the provider
-    api: Literal["chat", "responses"] = "chat"  # with "responses", `parameters` is the whole body of such a call
+    api: Api = "chat"  # with "responses", `parameters` is the whole body of such a call
     cancelled: Future[None] = field(default_factory=Future)  # completing it, on any thread, breaks the call off
 
 

@@ -1,21 +1,36 @@
 """A request for an answer, the answer, and the record that is kept behind its `answer_id`."""
 
+import json
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from pydantic import Field
 
+from errata import limits
 from errata.errors import Invalid
-from errata.ports.models import Message, ModelReply
+from errata.language.calls import is_plain
+from errata.ports.models import Api, Json, Message
 from errata.ports.store import Key
 from errata.records.base import Model, Record
+from errata.records.callers import CorrectionsMode
 from errata.records.memos import RecalledMemo
 from errata.records.provenance import Provenance, text_id
 
 Source = Literal["correction", "cache", "model", "none"]
 MatchKind = Literal["exact", "semantic", "judged"]
 _PUBLIC_WORDING = "Null when the stored wording is what another asker typed, and no reviewer has given a public one."
+
+
+class Transcript(Model):
+    """What a later call to the Responses API needs, to go on from an answer."""
+
+    input: list[Json] | None  # None if it was too large
+    previous_id: str | None = None
+    message: Json = {}  # the model's, beside the text that the record has
+    upstream_id: str | None = None  # of a response that the upstream keeps
 
 
 class AnswerRecord(Record):
@@ -43,6 +58,7 @@ class AnswerRecord(Record):
     person: str | None = None
     memo_scope: str = ""
     by_reviewer: bool = False
+    transcript: Transcript | None = None
 
     @staticmethod
     def key_of(space: str, answer_id: str) -> Key:
@@ -61,6 +77,14 @@ class AnswerRecord(Record):
         texts = [text_id(fields["answer"] or "")]
         return {"made_from": Provenance(made_at=fields["created_at"], texts=texts, sources=fields["sources"])}
 
+    def keep(self, transcript: Transcript) -> None:
+        """As much of it as fits in a record."""
+        room = limits.RECORD_BYTES - len(self.model_dump_json().encode())
+        sizes = (
+            (len(json.dumps(it.model_dump())), it) for it in (transcript, transcript.model_copy(update={"input": None}))
+        )
+        self.transcript = next((it for size, it in sizes if size <= room), None)
+
     def standalone_question(self) -> str:
         if self.question is None:
             raise Invalid(
@@ -73,19 +97,37 @@ class AnswerRecord(Record):
 class Ask:
     messages: Sequence[Message]
     asker: str
-    use_cache: bool = True
-    scope: str | None = None  # an app's own name for what else shapes its answers
-    model: str | None = None
-    parameters: Mapping[str, Any] = field(default_factory=dict)
     person: str | None = None
-    shared: bool = True  # whether the caller lets the answer reach others
+    question: str | None = None  # what the user really asked, when the message is a template
+    corrections: CorrectionsMode = "auto"
+    context: Mapping[str, str] = field(default_factory=dict)
     instead_of: str | None = None  # the id of an answer that did not help: the model answers, and is not cached
     counted: bool = True
-    judge: bool = False  # a lookup may call the judge
+
+    shared: bool = True  # whether the caller lets the answer reach others
+    use_cache: bool = True
+    scope: str | None = None  # an app's own name for what else shapes its answers
+    cache_ttl: int | None = None
+    max_age: int | None = None  # seconds, of a cached answer that will do
+
+    call_model: bool = True
+    judge: bool = False  # lets the judge be called, even if the model is not
+    model: str | None = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)  # for the provider
+    api: Api = "chat"
+    stream: bool = False
+    transcript: Transcript | None = None  # to be kept with the answer
+    left: Future[None] = field(default_factory=Future)  # done once nobody waits for the answer
+
+    @cached_property
+    def is_plain(self) -> bool:
+        return self.api == "chat" and is_plain(self.messages, self.parameters)
 
     @property
-    def may_cache(self) -> bool:
-        return self.use_cache and not self.instead_of
+    def as_sent(self) -> object:
+        """All that the upstream learns from the caller."""
+        return self.messages, self.model, self.parameters, self.headers
 
 
 class Match(Model):
@@ -113,6 +155,7 @@ class Answer(Model):
     cache_entry_id: str | None = None
     match: Match | None = None
     related: list[Related] = []
+    guided_by: list[str] = Field(default=[], description="The ids of the corrections that the model was given.")
     sources: list[str] = []
     memos: list[RecalledMemo] = Field(default=[], description="The memos that the model was shown.")
     shared: bool = Field(default=False, description="Whether the answer may reach other askers.")
@@ -120,9 +163,3 @@ class Answer(Model):
     finish_reason: str | None = Field(
         default=None, description='For a model\'s answer; "length" means that it was cut off.'
     )
-
-
-@dataclass(frozen=True)
-class Answered:
-    answer: Answer
-    reply: ModelReply | None = None  # when the model was called

@@ -25,6 +25,8 @@ class CacheEntry(Record):
     answer: str
     answer_id: str
     sources: list[str] = []
+    guided_by: list[str] = []
+    extras: dict[str, dict[str, Any]] = {}  # what the provider sent beside the text
     made_from: Provenance = Provenance()
     memo_scope: str = ""
     held: bool = False  # stored by format 1, which did not record whom an answer was for
@@ -65,6 +67,8 @@ class CacheEntry(Record):
 
 class WaitingEntry(CacheEntry):
     """An answer that the indexer has yet to store."""
+
+    is_refresh: bool = False  # its asker passed the stored one over as too old
 
     @staticmethod
     def key_of(space: str, entry_id: str) -> Key:

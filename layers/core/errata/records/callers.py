@@ -1,7 +1,7 @@
 """Who is calling, and what they may do."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from errata.errors import Forbidden
@@ -9,6 +9,7 @@ from errata.ports import Actor
 from errata.settings import ROLES, Role, Settings
 
 DEFAULT_SPACE = "default"
+CorrectionsMode = Literal["auto", "serve", "guide", "off"]
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,12 @@ class Caller:
     person: str | None = None  # whose private answers these are; None when one caller may stand for many people
     votes_as: str | None = None  # for a visitor whose id would be free to multiply: the pseudonym of their address
     at_the_machine: bool = False  # a visitor of Errata's own page, on the machine that serves it
-    shares: bool = False  # the key's default for `shared`
     spaces: tuple[str, ...] | None = (DEFAULT_SPACE,)  # None: every space
     credential: str | None = None
+    # A key's defaults for its requests.
+    shares: bool = False
+    corrections: CorrectionsMode = "auto"
+    context: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     @classmethod
     def of_the_team(

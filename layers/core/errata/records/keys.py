@@ -2,7 +2,7 @@
 
 from errata.ports.store import Key, Listing
 from errata.records.base import Record, in_time_order
-from errata.records.callers import Caller
+from errata.records.callers import Caller, CorrectionsMode
 
 
 class AppKey(Record):
@@ -10,7 +10,10 @@ class AppKey(Record):
     name: str
     sha256: str
     created_at: float
-    shared: bool = False  # the default for its requests' `shared`
+    # Defaults for its requests.
+    shared: bool = False
+    corrections: CorrectionsMode = "auto"
+    context: dict[str, str] = {}
 
     @staticmethod
     def key_of(key_id: str) -> Key:
@@ -23,7 +26,14 @@ class AppKey(Record):
         return Listing("keys", in_time_order(self.created_at, self.id))
 
     def caller(self) -> Caller:
-        return Caller("app", f"app:{self.id}", shares=self.shared, spaces=(self.space,))
+        return Caller(
+            "app",
+            f"app:{self.id}",
+            spaces=(self.space,),
+            shares=self.shared,
+            corrections=self.corrections,
+            context=self.context,
+        )
 
 
 class Revocation(Record):

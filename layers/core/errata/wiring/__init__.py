@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from errata.flights import Flights
 from errata.matching.follow_ups import Leaning
 from errata.ports import Clock, Secrets
 from errata.ports.counters import Counters
@@ -46,6 +47,7 @@ class Wiring:
         self.settings = settings
         self.recent = RecentReads(clock)
         self.counts = RecentCounts(clock)
+        self.flights = Flights()
         self._clock = clock
         self._embedder_name, self._dimension = models.embedder_identity(settings)
         self.embedder_id = f"{self._embedder_name}/{self._dimension}"

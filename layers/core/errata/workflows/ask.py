@@ -1,77 +1,133 @@
-"""The way of a question: correction, else cache, else model."""
+"""The way of a question: a correction, else the cache, else the model."""
 
-import time
-from collections.abc import Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
 
 from errata import limits
-from errata.language.messages import SAMPLING, bypasses_memory, cache_scope, text_of
-from errata.language.normalise import digest
+from errata.errors import ErrataError
+from errata.language.calls import needs_the_model
+from errata.language.messages import instructions_in, text_of
 from errata.memos.tags import without_tags
 from errata.ports import Ports, Space
-from errata.ports.models import ModelReply
-from errata.records.answers import Answered, Ask
-from errata.records.memos import Reach
+from errata.ports.completions import chunks_of, is_ending, text_in
+from errata.ports.models import Chunk, ModelReply
+from errata.records.answers import Answer, Ask
 from errata.storage.answers import get_answer
-from errata.storage.counts import notice_person
 from errata.telemetry import log, reporting
-from errata.workflows.exchange import Exchange, finish
-from errata.workflows.generation import Generated, generate
-from errata.workflows.lookup import Found, Query, look_up
+from errata.workflows import shared_calls
+from errata.workflows.exchange import Exchange, Generated, finish
+from errata.workflows.generation import Accepted, Step
+from errata.workflows.lookup import Query, Serve, look_up
 
 
-def answer(space: Space, ports: Ports, ask: Ask, *, call_model: bool = True) -> Answered:
-    deadline = time.monotonic() + space.settings.model_deadline
+@dataclass(frozen=True)
+class Started:
+    answer: Answer  # what is known before the text
+    headers: Mapping[str, str]  # the provider's
+
+
+@dataclass(frozen=True)
+class Text:
+    chunk: Chunk  # it may hold reasoning or a tool call instead; an empty one is a sign of life
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The answer has been recorded, so it can be voted on."""
+
+    answer: Answer
+    reply: ModelReply
+    ending: Sequence[Chunk]  # a stream's last chunks
+
+
+Event = Started | Text | Finished
+
+
+def ask(space: Space, ports: Ports, asked: Ask) -> Generator[Event, None, None]:
+    """`Started`, any `Text` and `Finished` for a stream, and otherwise `Finished` alone. Closing it stops the model."""
     with reporting():
-        unwanted = get_answer(space, ask.instead_of) if ask.instead_of else None
-        exchange = Exchange(ask, None, scope_of(space, ask), reach_of(space, ask), space.now())
-        is_plain = not bypasses_memory(ask.messages, ask.parameters)
-        query = Query(
-            ask.messages,
-            serve="yes" if is_plain and not unwanted else "never",
-            without=unwanted.correction_id if unwanted else None,
-            cache_scope=exchange.scope if is_plain and space.settings.cache_enabled and ask.may_cache else None,
-            may_call_model=call_model or ask.judge,
-        )
-        exchange.found = look_up(space, ports, query)
-        exchange.near = exchange.found.near
-        question = exchange.question = exchange.found.question if is_plain else None
-        if call_model and not exchange.found.match:
-            related = exchange.found.guides if ports.model.generates else []
-            exchange.generated = generate(space, ports, ask, exchange.reach, question, related, deadline)
-        people = notice_person(space, ask.asker, "asked") if ask.counted else None
-        # Asking is not a write that anyone was promised, so it does not wait for the disk.
-        answered = finish(space, exchange, people, durable=False)
-    _log_question(space, ask, answered)
-    return answered
+        exchange = Exchange(space, asked)
+        call = shared_calls.book(ports, exchange)
+        exchange.found = look_up(space, ports, _query(exchange))
+        if exchange.found.match or not asked.call_model:
+            reply = exchange.reply_from_memory()
+            if asked.stream:
+                yield Started(exchange.answer(), reply.headers)
+            yield from _end(exchange, reply, chunks_of(reply))
+            return
+        exchange.guides = exchange.found.guides if ports.model.generates else []
+        with closing(shared_calls.steps_of(ports, exchange, call)) as steps:
+            generated = exchange.generated = yield from _relay(exchange, steps)
+        yield from _end(exchange, generated.reply, generated.rest)
 
 
-def record_own_answer(space: Space, ports: Ports, ask: Ask, text: str, sources: Sequence[str]) -> Answered:
+def answer(space: Space, ports: Ports, asked: Ask) -> Finished:
+    """For a caller that waits for the end."""
+    (finished,) = (event for event in ask(space, ports, asked) if isinstance(event, Finished))
+    return finished
+
+
+def record_own_answer(space: Space, ports: Ports, asked: Ask, text: str, sources: Sequence[str]) -> Answer:
     """An app's own answer enters the same loop. The lookup that came before it has counted the question."""
     with reporting():
-        # The app's own lookup showed it the near corrections, and it may have copied from them.
-        found = look_up(space, ports, Query(ask.messages, serve="never"))
-        exchange = Exchange(ask, found.question, scope_of(space, ask), reach_of(space, ask), space.now())
-        exchange.found, exchange.near = Found(found.question, found.as_first_turn), found.near
-        exchange.generated = Generated(without_tags(ModelReply(text)), list(dict.fromkeys(sources)))
-        return finish(space, exchange, None)
+        exchange = Exchange(space, replace(asked, counted=False, call_model=False))
+        # The app's own lookup showed it these corrections, and it may have copied from them.
+        exchange.found = look_up(space, ports, replace(_query(exchange), serve="never", cache_scope=None))
+        exchange.generated = Generated(without_tags(ModelReply(text)), list(dict.fromkeys(sources)), exchange.asked_at)
+        return finish(exchange, durable=True)
 
 
-def scope_of(space: Space, ask: Ask) -> str:
-    settings = space.settings
-    model = ask.model or settings.model or settings.bedrock_model or ""
-    return digest(cache_scope(model, ask.messages, ask.parameters), settings.system_prompt or "", ask.scope or "")[:32]
+def _query(exchange: Exchange) -> Query:
+    space, asked = exchange.space, exchange.ask
+    return Query(
+        messages=asked.messages,
+        question=asked.question,
+        context=asked.context,
+        use_corrections=asked.corrections != "off",
+        serve=_when_to_serve(asked),
+        cache_scope=exchange.scope if exchange.uses_cache else None,
+        cached_since=0 if asked.max_age is None else exchange.asked_at - asked.max_age,
+        may_call_model=asked.call_model or asked.judge,
+        without=get_answer(space, asked.instead_of).correction_id if asked.instead_of else None,
+    )
 
 
-def reach_of(space: Space, ask: Ask) -> Reach:
-    """Memos keep to the scope of their answer, but outlast a change of the configured model or of how it samples."""
-    settings = space.settings
-    model = "" if ask.model in (None, settings.model, settings.bedrock_model) else str(ask.model)
-    parameters = {name: value for name, value in ask.parameters.items() if name not in SAMPLING}
-    scope = digest(cache_scope(model, ask.messages, parameters), settings.system_prompt or "", ask.scope or "")
-    return Reach(scope[:32], ask.person)
+def _when_to_serve(asked: Ask) -> Serve:
+    """A correction is served word for word only where the app wants a plain answer."""
+    if asked.instead_of or asked.api != "chat" or needs_the_model(asked.messages, asked.parameters):
+        return "never"
+    if asked.corrections != "auto":
+        return "yes" if asked.corrections == "serve" else "never"
+    if not asked.is_plain:
+        return "never"
+    # A system prompt may set a task, such as translating. An app that names the question has said that it is one.
+    return "if_confirmed" if instructions_in(asked.messages) and not asked.question else "yes"
 
 
-def _log_question(space: Space, ask: Ask, answered: Answered) -> None:
-    if space.settings.log_questions:
-        question = text_of(ask.messages[-1])[: limits.QUESTION_CHARS]
-        log.info("question", extra={"question": question, "source": answered.answer.source})
+def _relay(exchange: Exchange, steps: Iterator[Step]) -> Generator[Event, None, Generated]:
+    """If the stream breaks off or its reader leaves, what was said is recorded: its `answer_id` has gone out."""
+    has_started, said = False, []
+    try:
+        while not isinstance(step := next(steps), Generated):
+            if isinstance(step, Accepted) and not has_started:
+                has_started = True
+                yield Started(exchange.answer(), step.headers)
+            elif isinstance(step, dict):
+                said.append(text_in(step))
+                yield Text(step)
+    except (ErrataError, GeneratorExit):
+        if has_started:
+            exchange.generated = Generated.broken_off("".join(said), exchange.asked_at)
+            finish(exchange)
+        raise
+    return step
+
+
+def _end(exchange: Exchange, reply: ModelReply, rest: Iterable[Chunk]) -> Iterator[Event]:
+    answer, chunks = finish(exchange), list(rest) if exchange.ask.stream else []
+    if exchange.space.settings.log_questions:
+        question = (exchange.ask.question or text_of(exchange.ask.messages[-1]))[: limits.QUESTION_CHARS]
+        log.info("question", extra={"question": question, "source": answer.source})
+    yield from (Text(chunk) for chunk in chunks if not is_ending(chunk))
+    yield Finished(answer, reply, [chunk for chunk in chunks if is_ending(chunk)])

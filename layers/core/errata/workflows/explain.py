@@ -8,7 +8,7 @@ from errata.ports.matcher import Judgement, Outcome
 from errata.records.answers import Ask
 from errata.records.base import Model
 from errata.telemetry import reporting
-from errata.workflows.ask import scope_of
+from errata.workflows.exchange import scope_of
 from errata.workflows.lookup import Query, look_up
 
 Kind = Literal["correction", "cache"]
@@ -38,7 +38,7 @@ class Explanation(Model):
 
 def explain(space: Space, ports: Ports, question: str, scope: str | None = None, *, judge: bool = False) -> Explanation:
     ask = Ask([{"role": "user", "content": question}], asker="", scope=scope)
-    cache_scope = scope_of(space, ask) if space.settings.cache_enabled else None
+    cache_scope = scope_of(space.settings, ask) if space.settings.cache_enabled else None
     with reporting() as report:
         found = look_up(space, ports, Query(ask.messages, cache_scope=cache_scope, may_call_model=judge))
     candidates = [_judged("correction", c.correct_answer, judgement) for c, judgement in found.judged_corrections]

@@ -29,6 +29,7 @@ from errata.telemetry import degradable, mark_degraded
 from errata.workflows.hearings import verdict_on
 from errata.workflows.qualification import judge_name
 
+Serve = Literal["yes", "if_confirmed", "never"]
 Sure = tuple[Judged, MatchKind]
 
 
@@ -38,7 +39,7 @@ class Query:
     question: str | None = None  # what the user really asked, when the message is a template
     context: Mapping[str, str] = field(default_factory=dict)
     use_corrections: bool = True
-    serve: Literal["yes", "if_confirmed", "never"] = "yes"  # the judge confirms that the app wants a plain answer
+    serve: Serve = "yes"  # the judge confirms that the app wants a plain answer
     without: str | None = None  # a correction that did not help
     cache_scope: str | None = None  # None leaves the cache out
     cached_since: float = 0

@@ -65,7 +65,8 @@ class BedrockChat:
         response = self._call(self._client.converse_stream, request)
         events = response["stream"]
         request.cancelled.add_done_callback(lambda _: _interrupt(events))
-        return ModelStream(_headers(response), self._chunks(events))
+        with_usage = bool((request.parameters.get("stream_options") or {}).get("include_usage"))
+        return ModelStream(_headers(response), self._chunks(events, with_usage=with_usage))
 
     def embeddings(self, request: ModelRequest) -> RawReply:
         raise remote.unsupported("Embeddings are passed on to an OpenAI-compatible upstream only, not to Bedrock.")
@@ -82,9 +83,10 @@ class BedrockChat:
             self._quirks = learnt
             return self._call(operation, request)
 
-    def _chunks(self, events: Any) -> Generator[Chunk, None, None]:
+    def _chunks(self, events: Any, *, with_usage: bool) -> Generator[Chunk, None, None]:
         with closing(events), _failures(remote.MODEL):
-            yield from converse.chunks_of(events, self.name)
+            # A client that did not ask for the usage may expect a choice in every chunk.
+            yield from (chunk for chunk in converse.chunks_of(events, self.name) if with_usage or chunk["choices"])
 
 
 class TitanEmbeddings:
