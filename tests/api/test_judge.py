@@ -208,16 +208,17 @@ def test_an_exam_that_an_outage_broke_off_is_sat_again(make_judged_app, upstream
 
 
 @local_only
-def test_another_model_sits_its_own_exam_and_a_reasoning_model_gets_no_temperature(app, judge, upstream):
+@pytest.mark.parametrize("first_reply", [failure(400, "No temperature."), completion("", finish_reason="length")])
+def test_another_model_sits_its_own_exam_and_a_reasoning_model_gets_no_limits(app, judge, upstream, first_reply):
     assert (upstream.requests[-1].body["model"], upstream.requests[-1].body["temperature"]) == ("test-model", 0)
     app.restart(judge_model="cheap")
     assert app.admin.get("/api/judge")["status"] == "waiting"
-    upstream.script(failure(400, "Unsupported value: 'temperature'."))
+    upstream.script(first_reply)
     assert app.admin.post("/api/judge/exam")["status"] == "sitting"
     app.drain()
     judge.reply = "<think>They want to leave.</think>\n**1 sure**"
     assert app.visitor().chat(LOOSE)["verified"]
-    assert (upstream.requests[-1].body["model"], "temperature" in upstream.requests[-1].body) == ("cheap", False)
+    assert upstream.requests[-1].body | {"messages": []} == {"model": "cheap", "messages": []}
 
 
 @local_only

@@ -51,7 +51,7 @@ class Qualification(Record):
     asked: int = 0
     right: int = 0
     problem: str = ""
-    takes_temperature: bool = True  # reasoning models refuse it
+    reasons: bool = False  # such a model refuses a temperature, and spends a small token limit on thinking
 
     @staticmethod
     def key_of(judge_id: str) -> Key:

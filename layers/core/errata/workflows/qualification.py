@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from errata.access.quotas import spend_model_call
-from errata.errors import Conflict, ErrataError
+from errata.errors import Conflict, ErrataError, UpstreamError
 from errata.language.normalise import digest
 from errata.matching.exam import EXAM, MISSES_ALLOWED
 from errata.matching.judge import INSTRUCTION, messages_for, verdict_in
@@ -23,6 +23,7 @@ from errata.telemetry import count
 
 BACKGROUND_CALL_SECONDS = 25  # well inside the indexer's timeout
 _STRETCH_SECONDS = 3  # then other jobs get their turn
+_REPLY_TOKENS = 16
 _RETRY_DAYS = 10 / (24 * 60)
 
 
@@ -61,8 +62,10 @@ def ask_judge(ports: Ports, judge: Qualification, case: Case, deadline: float) -
     """None if the reply is not a verdict. Raises UpstreamError, or RateLimited at the daily cap."""
     spend_model_call(ports)
     count("JudgeCalls")
-    parameters = {"temperature": 0} if judge.takes_temperature else {}
+    parameters = {} if judge.reasons else {"temperature": 0, "max_tokens": _REPLY_TOKENS}
     reply = ports.judge_model.complete(ModelRequest(messages_for(case), deadline, parameters=parameters))
+    if reply.finish_reason == "length" and (not reply.text.strip() or "<think>" in reply.text):
+        raise UpstreamError("The model ran out of tokens while it was thinking.", status=400)
     return verdict_in(reply, case)
 
 
@@ -88,8 +91,8 @@ def sit(space: Space, ports: Ports, sitting_id: str) -> None:
         try:
             _take_next_task(ports, judge)
         except ErrataError as error:
-            if error.status == 400 and judge.takes_temperature:
-                judge.takes_temperature = False
+            if error.status == 400 and not judge.reasons:
+                judge.reasons = True
             else:
                 judge.status, judge.problem = "unreachable", error.message
                 judge.expires_at = space.in_days(_RETRY_DAYS)
