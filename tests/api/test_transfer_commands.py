@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from errata import client
 from errata_cli.main import cli
 from tests.support.app import local_only
+from tests.support.transfer import contents
 
 QUESTION = "How do I reset my router to factory settings?"
 
@@ -97,3 +98,28 @@ def test_an_unreadable_file_is_an_error_in_json_too(errata, tmp_path):
     (tmp_path / "old.xls").write_bytes(b"\xd0\xcf\x11\xe0")
     result = errata("import", tmp_path / "old.xls", "--json")
     assert (result.exit_code, json.loads(result.stdout)["error"]["code"]) == (1, "unreadable_file")
+
+
+@local_only
+def test_a_file_is_mapped_shown_imported_and_undone(app, errata, tmp_path):
+    app.admin.correct("Hours?", "We open at 9.\nWe close at 5.", correct_answer_source="door")
+    file, refused = tmp_path / "faq.csv", tmp_path / "refused.csv"
+    file.write_text(
+        'Ask,Say,Tier\nHours?,"We open at 9.\nWe close at 6.",\nPrice?,<p>$9 &lt;b&gt;a&lt;/b&gt;</p>,pro\nBlank?,,\n'
+    )
+    mapping = ("--column", "Ask=question", "--column", "say=answer", "--column", "Tier=context.plan")
+    shown = errata("import", file, *mapping, "--dry-run").stdout
+    assert "      We open at 9.\n    - We close at 5.\n    + We close at 6.\n" in shown
+    assert "  context\n    + plan=pro\n" in shown
+    assert errata("import", file, "--column", "Ask").exit_code == 2
+
+    before = contents(app.admin)
+    done = errata("import", file, *mapping, "--refused", refused)
+    assert {(one["correct_answer"], one["correct_answer_source"]) for one in contents(app.admin).values()} == {
+        ("We open at 9.\nWe close at 6.", "door"),
+        ("$9 <b>a</b>", None),
+    }
+    assert "On line 5: The answer is missing." in refused.read_text()
+    assert "faq.csv" in errata("imports").stdout
+    assert errata(*done.stderr.partition("To undo it: errata ")[2].split()).stdout == "1 removed, 1 restored, 0 left.\n"
+    assert contents(app.admin) == before

@@ -18,6 +18,7 @@ AWKWARD = [
     "  indented\ttext  ",
     "007",
     "#N/A",
+    "<p>Tags that are <b>meant</b></p>",
     "bell\x07 escape\x1b separator\u2028 _x000D_",
     "𝄞" * 20_000 + "x" * 30_000,
 ]
@@ -129,3 +130,51 @@ def test_a_large_export_comes_in_pieces_that_miss_nothing(app, monkeypatch, form
 @pytest.mark.parametrize("format", ["csv", "xlsx"])
 def test_an_empty_space_exports_a_file_that_imports_nothing(app, format):
     assert import_file(app.admin, download(app.admin, "/api/export", format=format)) == []
+
+
+@FORMATS
+def test_context_and_dates_come_back(app, format):
+    app.admin.correct("Price?", "$5.")
+    app.admin.correct("Price?", "$6.", valid_from="2020-01-01T09:30:00+01:00", valid_until="2099-12-31")
+    app.admin.correct("Price?", "$9.", context={"plan": "pro; annual", "region": "eu"})
+    file, copy = download(app.admin, "/api/export", format=format), app.admin_in("copy")
+    assert outcomes(import_file(copy, file)) == ["created"] * 3
+    assert outcomes(import_file(copy, file)) == ["unchanged"] * 3
+    assert contents(copy) == contents(app.admin)
+
+
+MESSAGE = "I'm Pat (pat@example.org), how do I pause my plan?"
+
+
+@pytest.fixture
+def with_a_message(app):
+    asked = app.visitor().chat(MESSAGE)
+    body = {"answer_id": asked["answer_id"], "correct_answer": "In Billing.", "public_question": "Can I pause?"}
+    app.admin.post("/api/feedback/correct", body)
+    return app
+
+
+def private_wordings(admin):
+    return [one["private_wordings"] for one in contents(admin).values()]
+
+
+@local_only
+@FORMATS
+def test_a_customers_message_stays_private_through_export_and_import(with_a_message, format):
+    app, copy = with_a_message, with_a_message.admin_in("copy")
+    import_file(copy, download(app.admin, "/api/export", format=format))
+    assert private_wordings(copy) == private_wordings(app.admin) == [[MESSAGE]]
+
+
+@local_only
+def test_no_edit_to_an_export_and_no_training_data_publishes_a_message(with_a_message):
+    app = with_a_message
+    (row,) = lines(download(app.admin, "/api/export"))
+    respelled = json.dumps(row | {"original_question": MESSAGE.replace("pause", "freeze")})
+    assert "change it in both places" in import_file(app.admin_in("copy"), respelled)[0]["reason"]
+    assert outcomes(import_file(app.admin, json.dumps(row | {"private_wordings": []}))) == ["unchanged"]
+    del row["private_wordings"]
+    import_file(app.admin_in("copy"), json.dumps(row))
+    assert private_wordings(app.admin_in("copy")) == [[MESSAGE, "Can I pause?"]]
+    chats = lines(download(app.admin, "/api/export", format="finetune"))
+    assert [chat["messages"][0]["content"] for chat in chats] == ["Can I pause?"]

@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
@@ -5,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from errata.errors import Unavailable
-from errata.transfer import plan
+from errata.transfer import imports, plan
 from errata.transfer.backup import is_data
 from errata_functions.routes import files
 from tests.support.app import local_only
-from tests.support.transfer import contents, encoded, import_file, outcomes, upload, workbook
+from tests.support.transfer import contents, encoded, import_file, import_steps, outcomes, upload, workbook
 
 QUESTION = "How do I reset my router to factory settings?"
 PARAPHRASE = "How can I reset my router to the factory settings?"
@@ -66,7 +68,7 @@ def test_a_dry_run_foretells_every_row_across_batches_and_changes_nothing(app, m
     assert "already belongs to correction" in reasons[2]
     assert all("line 2" in reason for reason in reasons[3:6])
 
-    assert import_file(app.admin, file) == foretold
+    assert import_file(app.admin, file) == [row | {"changes": None} for row in foretold]
     merged = contents(app.admin)[foretold[0]["id"]]
     assert (merged["question_variants"], merged["tags"]) == (["Uno", "Eins"], ["a", "b"])
     before = data_revisions(app)
@@ -204,9 +206,83 @@ def test_nothing_is_imported_while_corrections_are_off(make_app):
     "route",
     [
         *("POST /api/import", "POST /api/import/uploads", "POST /api/import/read", "POST /api/import/run"),
+        *("POST /api/import/columns", "GET /api/imports", "POST /api/imports/a/undo"),
         *("GET /api/export", "GET /api/backup", "POST /api/restore"),
     ],
 )
 def test_only_the_admin_moves_files(app, route):
     assert app.visitor().send(*route.split()).status == 401
     assert app.app_client().send(*route.split()).status == 403
+
+
+def test_a_column_that_the_file_lacks_changes_nothing_and_an_empty_cell_clears(app):
+    kept = {"correct_answer_source": "manual.pdf", "wrong_answer": "Shake it.", "wrong_answer_sources": ["old.md"]}
+    dates = {"valid_from": "2020-01-01T00:00:00Z", "valid_until": "2099-01-01T00:00:00Z"}
+    made = app.admin.correct(QUESTION, "Unplug it.", **kept, **dates)
+    before = contents(app.admin)[made["id"]]
+    assert outcomes(import_file(app.admin, f"question,answer\n{QUESTION},Hold reset.\n")) == ["updated"]
+    assert contents(app.admin) == {made["id"]: before | {"correct_answer": "Hold reset."}}
+    import_file(app.admin, f"question,answer,source,valid until\n{QUESTION},Hold reset.,,\n")
+    cleared = {"correct_answer": "Hold reset.", "correct_answer_source": None, "valid_until": None}
+    assert contents(app.admin) == {made["id"]: before | cleared}
+
+
+@local_only
+def test_a_dry_run_shows_each_field_that_would_change_in_replies_that_fit(app, monkeypatch):
+    monkeypatch.setattr(imports, "_REPLY_BYTES", 1)
+    app.admin.correct(QUESTION, "Unplug it.", tags=["router"])
+    steps = import_steps(app.admin, FILE, dry_run=True)
+    assert [[row["changes"] for row in step["rows"]] for step in steps] == [
+        [
+            {
+                "correct_answer": {"before": "Unplug it.", "after": "Hold reset."},
+                "question_variants": {"before": "", "after": "Wipe the router"},
+            }
+        ],
+        [{"correct_answer": {"before": "", "after": "Two years."}}],
+    ]
+
+
+@local_only
+def test_refused_rows_come_as_a_file_that_imports_once_it_is_mended(app, monkeypatch):
+    monkeypatch.setattr(plan, "BATCH_ROWS", 2)
+    app.admin.correct("Price?", "Ask us.", correct_answer_source="prices.md", question_variants=["Taken"])
+    file = "Question,Answer,Variants,context.plan\nFine?,Yes.,,\nPrice?,#N/A,,\n=Blank?,,Void,pro\nMine?,Yes.,Taken,\n"
+    refused = "".join(step["refused_csv"] for step in import_steps(app.admin, file))
+    rows = list(csv.DictReader(io.StringIO(refused.lstrip("\ufeff"))))
+    assert [row["original_question"] for row in rows] == ["Price?", "'=Blank?", "Mine?"]
+    assert rows[0]["refused_because"].startswith('On line 3: The cell under "Answer" shows the error #N/A')
+    assert outcomes(import_file(app.admin, refused)) == ["refused"] * 3
+
+    mended = refused.replace('"#N/A"', '"$5"').replace('Blank?",""', 'Blank?","Filled."').replace('"Taken"', '""')
+    price, blank, _ = results = import_file(app.admin, mended)
+    assert outcomes(results) == ["updated", "created", "created"]
+    now = contents(app.admin)
+    assert (now[price["id"]]["correct_answer"], now[price["id"]]["correct_answer_source"]) == ("$5", "prices.md")
+    assert (now[blank["id"]]["question_variants"], now[blank["id"]]["context"]) == (["Void"], {"plan": "pro"})
+
+
+@local_only
+def test_the_columns_of_a_file_that_cannot_be_read_yet_are_listed(app):
+    file = {"upload_id": upload(app.admin, "Topic;Ask;Say\nBills;Why?;Because.\n")}
+    assert [tuple(column.values()) for column in app.admin.post("/api/import/columns", file)["columns"]] == [
+        ("Topic", "tags", "Bills"),
+        ("Ask", None, "Why?"),
+        ("Say", None, "Because."),
+    ]
+    assert app.admin.post("/api/import/read", file | {"columns": {"Ask": "question", "Say": "answer"}})["rows"] == 1
+
+
+@local_only
+def test_an_item_does_without_a_wording_that_another_correction_has(app):
+    app.admin.correct("Where is the shop?", "In town.", question_variants=["Address?", "Location?"])
+    file = json.dumps(
+        {"qna": [{"qid": "a", "q": ["Address?", "Where do I send returns?", "Location?"], "a": "Dock 4."}]}
+    )
+    (result,) = import_file(app.admin, file)
+    assert (result["outcome"], result["reason"].count("is left out")) == ("created", 2)
+    assert [app.admin.lookup(one)["answer"] for one in ("Address?", "Where do I send returns?")] == [
+        "In town.",
+        "Dock 4.",
+    ]
+    assert outcomes(import_file(app.admin, file)) == ["unchanged"]

@@ -148,5 +148,12 @@ def console_views(page, server, mark=""):
     expect(page.get_by_text("1 refused")).to_be_visible()
     unfold(page)
     yield "dry run"
+    press(page, "Import 1 row")
+    expect(page.get_by_role("heading", name="faq")).to_be_visible()
+    yield "import"
+    press(page, "Undo")
+    submit_dialog(page, "Undo the import")
+    expect(page.get_by_text("1 removed")).to_be_visible()
+    yield "undone import"
     go(page, "Upkeep")
     yield "upkeep"

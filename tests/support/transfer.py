@@ -4,13 +4,18 @@ import base64
 import io
 import zipfile
 
+import pytest
 from openpyxl import Workbook
 
-from errata.transfer.options import PIECE_BYTES
+from errata.errors import ErrataError
+from errata.transfer.files import read_file
+from errata.transfer.options import BY_COMMAND, PIECE_BYTES, Options
+from errata.transfer.rows import Offer
 
 CONTENT = (
     *("original_question", "correct_answer", "question_variants", "tags", "correct_answer_source"),
     *("wrong_answer", "wrong_answer_sources", "counter_examples", "status"),
+    *("context", "valid_from", "valid_until", "private_wordings"),
 )
 
 
@@ -26,16 +31,38 @@ def upload(admin, data):
     return upload_id
 
 
+def import_steps(admin, data, dry_run=False, **options):
+    read = admin.post("/api/import/read", {"upload_id": upload(admin, data), **options})
+    steps, cursor = [], None
+    while not steps or cursor:
+        body = {"import_id": read["import_id"], "dry_run": dry_run, "cursor": cursor}
+        steps.append(admin.post("/api/import/run", body))
+        cursor = steps[-1]["next_cursor"]
+    assert sum(len(step["rows"]) for step in steps) == read["rows"]
+    return steps
+
+
 def import_file(admin, data, dry_run=False, **options):
     """Every row's result."""
-    read = admin.post("/api/import/read", {"upload_id": upload(admin, data), **options})
-    results, cursor = [], None
-    while True:
-        step = admin.post("/api/import/run", {"import_id": read["import_id"], "dry_run": dry_run, "cursor": cursor})
-        results += step["rows"]
-        if not (cursor := step["next_cursor"]):
-            assert len(results) == read["rows"]
-            return results
+    return [row for step in import_steps(admin, data, dry_run, **options) for row in step["rows"]]
+
+
+def read(data, allowance=BY_COMMAND, **options):
+    return read_file(data.encode() if isinstance(data, str) else data, Options(**options), allowance)
+
+
+def told(data, **options):
+    """A row's question and answer, or its line and outcome."""
+    return [
+        (row.entry.original_question, row.entry.correct_answer) if isinstance(row, Offer) else (row.line, row.outcome)
+        for row in read(data, **options).rows
+    ]
+
+
+def refusal(data, *arguments, **options):
+    with pytest.raises(ErrataError) as raised:
+        read(data, *arguments, **options)
+    return raised.value.message
 
 
 def outcomes(results):
@@ -68,8 +95,8 @@ def contents(admin):
     return {item["id"]: {name: item[name] for name in CONTENT} for item in admin.items("/api/corrections")}
 
 
-def workbook(**sheets):
-    """A cell is a value, or a value and its number format."""
+def workbook(finish=None, **sheets):
+    """A cell is a value, or a value and its number format. `finish` is given each sheet."""
     book = Workbook()
     book.remove(book.active)
     for title, rows in sheets.items():
@@ -80,6 +107,8 @@ def workbook(**sheets):
                 cell = sheet.cell(number, place, given[0] if isinstance(given, tuple) else given)
                 if isinstance(given, tuple):
                     cell.number_format = given[1]
+        if finish:
+            finish(sheet)
     file = io.BytesIO()
     book.save(file)
     return file.getvalue()

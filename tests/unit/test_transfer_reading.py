@@ -2,7 +2,7 @@ import io
 import json
 import zipfile
 from dataclasses import replace
-from datetime import date, time
+from datetime import date, time, timedelta
 
 import pytest
 from hypothesis import given, settings
@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 
 from errata.errors import ErrataError
 from errata.transfer.exports import write_text, write_workbook
-from errata.transfer.files import read_file
-from errata.transfer.options import BY_COMMAND, Options
-from errata.transfer.rows import Offer
+from errata.transfer.options import BY_COMMAND
+from errata.transfer.rows import Entry, fields_of
 from errata.transfer.texts import is_blank
-from tests.support.transfer import CONTENT, repacked, workbook
+from tests.support.transfer import CONTENT, read, refusal, repacked, told, workbook
 
 CLEAN = 'Question,Answer\nOù est le café?,"À côté, ça coûte 5 €."\nSteps?,"First ""this""\nthen that"\n'
 PAIRS = [("Où est le café?", "À côté, ça coûte 5 €."), ("Steps?", 'First "this"\nthen that')]
@@ -24,24 +23,6 @@ CHATS = "".join(
     + "\n"
     for q, a in PAIRS
 )
-
-
-def read(data, allowance=BY_COMMAND, **options):
-    return read_file(data.encode() if isinstance(data, str) else data, Options(**options), allowance)
-
-
-def told(data, **options):
-    """A row's question and answer, or its line and outcome."""
-    return [
-        (row.entry.original_question, row.entry.correct_answer) if isinstance(row, Offer) else (row.line, row.outcome)
-        for row in read(data, **options).rows
-    ]
-
-
-def refusal(data, *arguments, **options):
-    with pytest.raises(ErrataError) as raised:
-        read(data, *arguments, **options)
-    return raised.value.message
 
 
 def delimited(delimiter):
@@ -61,6 +42,8 @@ SAVED = {
     "fenced JSONL": f"```jsonl\n{CHATS}```\n",
     "commented JSON": "// exported today\n" + json.dumps(OBJECTS, indent=2),
     "wrapped JSON": json.dumps({"total": 2, "data": OBJECTS}).encode("utf-16"),
+    "a page": "# FAQ\n\n" + "".join(f"## {question}\n\n{answer}\n\n" for question, answer in PAIRS),
+    "qna": "".join(f"# ? {question}\r\n```\r\n{answer}\r\n```\r\n" for question, answer in PAIRS),
     "xlsx": workbook(
         Notes=[["Read me"]], FAQ=[["Title"], [], [None, "Answer", "Question"]] + [[None, a, q] for q, a in PAIRS]
     ),
@@ -140,9 +123,12 @@ def test_cells_stay_text_as_typed_and_only_a_guarding_apostrophe_goes():
 @pytest.mark.parametrize(
     ("cell", "text"),
     [
-        *((42, "42"), (0.1 + 0.2, "0.3"), (True, "TRUE"), ("#N/A", "#N/A"), ((7, "000"), "007"), ((0.15, "0%"), "15%")),
+        *((42, "42"), (0.1 + 0.2, "0.3"), (True, "TRUE"), ((7, "000"), "007"), ((0.15, "0%"), "15%")),
         *(((-1234.5, '"$"#,##0.00'), "-$1,234.50"), ((9.5, "0.00\\ [$€-407]"), "9.50 €"), ((1.5, "# ?/?"), "1 1/2")),
         *(((5551234, "000\\-0000"), "555-1234"), (date(2024, 3, 1), "2024-03-01"), ((time(9, 30), "h:mm"), "9:30")),
+        *(((15000, '0,"K"'), "15K"), ((-5, "0;(0)"), "(5)"), ((0, '0;(0);"free"'), "free"), (2**40, "1099511627776")),
+        *(((date(2024, 3, 1), "d mmmm yyyy"), "1 March 2024"), ((date(2024, 3, 1), "mm-dd-yy"), "2024-03-01")),
+        *(((date(2024, 3, 1), "[$-407]d. mmmm yyyy"), "2024-03-01"), ((timedelta(hours=30), "[h]:mm"), "30:00")),
     ],
 )
 def test_a_worksheets_numbers_and_dates_read_as_it_shows_them(cell, text):
@@ -228,6 +214,9 @@ PIECES = [
     "\t",
     " ",
     "[",
+    "#N/A",
+    "<p>a</p>",
+    "?,",
     "]",
     "_x000D",
     "_",
@@ -243,11 +232,23 @@ TRIMMED = FILLED.map(str.strip)
 
 
 @settings(max_examples=60)
-@given(TRIMMED, FILLED, TRIMMED, st.lists(TRIMMED, max_size=3, unique=True))
-def test_any_correction_survives_every_format(question, answer, variant, tags):
+@given(
+    TRIMMED,
+    FILLED,
+    TRIMMED,
+    st.lists(TRIMMED, max_size=3, unique=True),
+    st.dictionaries(TRIMMED, TRIMMED, max_size=3),
+    st.none() | st.integers(10**9, 2 * 10**9),
+    st.booleans(),
+)
+def test_any_correction_survives_every_format(question, answer, variant, tags, context, start, private):
     values = (f"{question}q", answer, [f"{variant}v"], tags, answer, answer, tags, [f"{variant}c"], "live")
+    values += (context, start, start and start + 0.5, [f"{variant}v"] if private else [])
     content = dict(zip(CONTENT, values, strict=True))
-    rows = [content | {"corrected_by": "admin", "corrected_at": "2026-01-01T00:00:00Z", "times_reused": 0, "id": "a"}]
+    rows = [
+        fields_of(Entry(**content))
+        | {"corrected_by": "admin", "corrected_at": "2026-01-01T00:00:00Z", "times_reused": 0, "id": "a"}
+    ]
     for file in (write_text("csv", rows, first=True), write_text("jsonl", rows, first=True), write_workbook(rows)):
         assert [row.entry.model_dump() for row in read(file).rows] == [content]
 

@@ -2,7 +2,7 @@
 
 import click
 
-from errata_cli.commands.files import export, import_file
+from errata_cli.commands.files import export, import_file, imports
 from errata_cli.commands.transfer_backup import backup, restore
 
-COMMANDS: list[click.Command] = [import_file, export, backup, restore]
+COMMANDS: list[click.Command] = [import_file, imports, export, backup, restore]

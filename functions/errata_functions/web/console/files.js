@@ -50,7 +50,7 @@ export async function download(path, query, received) {
   return [...files.keys()].join(", ");
 }
 
-function save(name, parts) {
+export function save(name, parts) {
   const href = URL.createObjectURL(new Blob(parts, { type: "application/octet-stream" }));
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

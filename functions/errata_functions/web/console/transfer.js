@@ -3,7 +3,7 @@
 import { plural } from "../common/text.js";
 import { field, fill, form, h, notice } from "../common/ui.js";
 import { download, withProgress } from "./files.js";
-import { importPanel } from "./import.js";
+import { importPanels } from "./import.js";
 import { heading, panel } from "./parts.js";
 import { space } from "./session.js";
 
@@ -17,7 +17,7 @@ const FORMATS = {
 const STATUSES = { "": "Any", live: "Live", pending: "Pending", flagged: "Flagged", rejected: "Rejected" };
 
 export function view() {
-  return [heading("Import and export", `Corrections in and out of the space “${space.get()}”.`), importPanel(), exportPanel()];
+  return [heading("Import and export", `Corrections in and out of the space “${space.get()}”.`), importPanels(), exportPanel()];
 }
 
 function exportPanel() {

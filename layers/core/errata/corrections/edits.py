@@ -50,35 +50,39 @@ def revert(space: Space, correction_id: str, version: int | None) -> Correction:
 
     def work(tx: Transaction) -> Correction:
         current = get_correction(tx, space.name, correction_id)
-        wanted = current.version - 1 if version is None else version
-        old = tx.get(Version, Version.key_of(space.name, correction_id, wanted))
-        if not old or wanted > current.version:
-            raise NotFound(f"version: the correction has no {'earlier version' if version is None else version}.")
-        # Going back to an old answer publishes no wording, and hides none.
-        old.private_wordings = current.private_wordings + distinct_questions(
-            old.private_wordings, without=current.wordings
-        )
-        return save_version(tx, current, old, space.actor.id, counter_examples=old.counter_examples)
+        return restore_version(tx, current, current.version - 1 if version is None else version)
 
     return transact(space, work)
 
 
+def restore_version(tx: Transaction, current: Correction, version: int, status: Status = "live") -> Correction:
+    old = tx.get(Version, Version.key_of(current.space, current.id, version))
+    if not old or version > current.version:
+        raise NotFound(f"version: the correction has no {version if version > 0 else 'earlier version'}.")
+    # Going back to an old answer publishes no wording, and hides none.
+    old.private_wordings = current.private_wordings + distinct_questions(old.private_wordings, without=current.wordings)
+    return save_version(tx, current, old, tx.space.actor.id, status=status, counter_examples=old.counter_examples)
+
+
 def delete(space: Space, correction_id: str) -> None:
+    transact(space, lambda tx: remove(tx, get_correction(tx, space.name, correction_id)))
+    forget_uses(space, [correction_id])
+
+
+def remove(tx: Transaction, current: Correction) -> None:
     """The indexer then removes its vectors and its history."""
+    for item_id in list(current.reviews):
+        close_review(tx, current, item_id)
+    if current.status == "live":
+        retire_copies(tx, current)
+    tx.delete(current.key())
+    tx.schedule(KIND, current.id)
+    count_coverage(tx, current, -1)
 
-    def work(tx: Transaction) -> None:
-        current = get_correction(tx, space.name, correction_id)
-        for item_id in list(current.reviews):
-            close_review(tx, current, item_id)
-        if current.status == "live":
-            retire_copies(tx, current)
-        tx.delete(current.key())
-        tx.schedule(KIND, correction_id)
-        count_coverage(tx, current, -1)
 
-    transact(space, work)
+def forget_uses(space: Space, correction_ids: list[str]) -> None:
     with degradable("statistics"):
-        space.counters.drop([uses_key(space, KIND, correction_id)])
+        space.counters.drop([uses_key(space, KIND, id) for id in correction_ids])
 
 
 def history(space: Space, correction_id: str, after: str | None, limit: int) -> Records[Version]:

@@ -1,4 +1,4 @@
-"""Reads JSON and JSONL: plain objects, QnABot's items, and chat transcripts as Dify exports them."""
+"""Reads JSON and JSONL: objects, and chat transcripts as Dify exports them."""
 
 import json
 import re
@@ -7,9 +7,8 @@ from typing import Any
 
 from errata.errors import Invalid, TooLarge
 from errata.transfer.columns import HOW_TO_NAME, Columns, folded, match_columns
-from errata.transfer.options import ROW_CHARS, Allowance, Options, unknown_columns, unreadable
-from errata.transfer.rows import Place, Row, row_of
-from errata.transfer.tables import column_notes
+from errata.transfer.items import Item
+from errata.transfer.options import ROW_CHARS, Allowance, Findings, Options, unknown_columns, unreadable
 from errata.transfer.texts import line_ends, shown
 
 # A number stays as it was typed: 1.50 is not 1.5.
@@ -20,14 +19,15 @@ _COMMENT_LINE = re.compile(r"^[ \t]*+(?://|#)[^\r\n]*", re.MULTILINE)
 _OBJECT_ON_A_LINE = re.compile(r"(?:\A|[\r\n]) ?\{[^\r\n]*\}[ \t,]*+(?![^\r\n])")
 _MOST_COMMENTS = 200_000
 _MOST_LAYOUTS = 100
-Item = tuple[int, Any]  # a line, and the value that starts there or the Invalid that it gave
+_NESTED = ("alt", "r", "elicitResponse", "botRouting")  # QnABot's
+Value = tuple[int, Any]  # a line, and the value that starts there or the Invalid that it gave
 
 
 def looks_like_json(text: str) -> bool:
     return bool(re.match(r'\s*+(?:(?://|#)[^\r\n]*+\s*+)*+(?:\{\s*+["}\']|\[\s*+(?:[{\]"\[]|\Z))', text))
 
 
-def read_json(text: str, options: Options, allowance: Allowance, notes: list[str]) -> Iterator[Row]:
+def read_json(text: str, options: Options, allowance: Allowance, findings: Findings) -> Iterator[Item]:
     # JSON strings hold no line breaks, so a line that starts this way is no part of one.
     text = _COMMENT_LINE.sub("", text, _MOST_COMMENTS)
     try:
@@ -36,34 +36,36 @@ def read_json(text: str, options: Options, allowance: Allowance, notes: list[str
         if not _is_one_a_line(text):
             raise unreadable(f"The file is not valid JSON: {error}.") from None
         allowance.count_rows(_lines(text))
-        return read_objects(_lines(text), options, notes)
-    return read_objects(_Scanner(text).items(options), options, notes)
+        return read_objects(_lines(text), options, findings)
+    return read_objects(_Scanner(text).items(options), options, findings)
 
 
-def read_objects(items: Iterable[Item], options: Options, notes: list[str]) -> Iterator[Row]:
+def read_objects(values: Iterable[Value], options: Options, findings: Findings) -> Iterator[Item]:
     layouts: dict[tuple[str, ...], Columns] = {}
     understood = False
-    for line, item in items:
-        place = Place(line=line)
+    for line, value in values:
         try:
-            flat = _flattened(item)
-            names, values = tuple(flat), list(flat.values())
-            columns = layouts.get(names) or match_columns(names, options)
+            flat = _flattened(value)
+        except Invalid as error:
+            yield Item(line, fault=error.message)
+            continue
+        names, cells = tuple(flat), list(flat.values())
+        if not (columns := layouts.get(names)):
+            columns = match_columns(names, options, in_table=False)
             if len(layouts) < _MOST_LAYOUTS:
                 layouts[names] = columns
-            understood = understood or columns.complete or "qid" in columns.fields
-            columns.check_unambiguous(names)
+                columns.report(findings, cells)
+        understood = understood or columns.complete or bool(columns.product)
+        item = Item(line, product=columns.product.read if columns.product else None, exported=columns.exported)
+        item.values = {name: [cells[at] for at, *_ in found] for name, found in columns.fields.items()}
+        try:
+            columns.check_unambiguous()
         except Invalid as error:
-            yield place.ended("refused", error.message, None)
-        else:
-            yield row_of(place, {name: [values[at] for at, *_ in found] for name, found in columns.fields.items()})
+            item.fault = error.message
+        yield item
     if layouts and not understood:
         keys = ", ".join(f'"{shown(name, 40)}"' for name in next(iter(layouts))[:10]) or "no keys"
-        advice = HOW_TO_NAME.partition(", or")[0]
-        raise unknown_columns(f"No object has a question and an answer: the first has {keys}. {advice}.")
-    used = [columns for columns in layouts.values() if columns.complete]
-    ignored = dict.fromkeys(name for columns in used for name in columns.ignored)
-    notes += column_notes(Columns({name: [] for columns in used for name in columns.fields}, list(ignored)))
+        raise unknown_columns(f"No object has a question and an answer: the first has {keys}. {HOW_TO_NAME}.")
 
 
 class _Scanner:
@@ -73,7 +75,7 @@ class _Scanner:
         self._text, self._at = text, 0
         self._line, self._counted = 1, 0
 
-    def items(self, options: Options) -> Iterator[Item]:
+    def items(self, options: Options) -> Iterator[Value]:
         """Those of `[...]`, of `{"qna": [...]}` and its like, or of objects that follow one another."""
         if self._next() == "{" and _Scanner(self._text)._is_wrapper(options):
             yield from self._wrapped()
@@ -89,11 +91,11 @@ class _Scanner:
             first = self._value()
         except TooLarge:
             return True
-        is_row = "messages" in first or match_columns(list(first), options).complete
+        is_row = "messages" in first or match_columns(list(first), options, in_table=False).complete
         lists = [value for value in first.values() if isinstance(value, list)]
         return not is_row and not self._next() and any(not one or isinstance(one[0], dict) for one in lists)
 
-    def _wrapped(self) -> Iterator[Item]:
+    def _wrapped(self) -> Iterator[Value]:
         self._at += 1
         for _ in range(_MOST_LAYOUTS):
             if self._next() == "}":
@@ -106,7 +108,7 @@ class _Scanner:
                 self._value()
         raise unreadable("The file is one JSON object with many keys, not a list of questions and answers.")
 
-    def _listed(self) -> Iterator[Item]:
+    def _listed(self) -> Iterator[Value]:
         self._at += 1
         while self._next() != "]":
             yield self._item()
@@ -117,7 +119,7 @@ class _Scanner:
         self._at = gap.end() if (gap := _GAP.match(self._text, self._at)) else self._at
         return self._text[self._at : self._at + 1]
 
-    def _item(self) -> Item:
+    def _item(self) -> Value:
         self._line += line_ends(self._text, self._counted, self._at)
         self._counted = self._at
         return self._line, self._value()
@@ -147,7 +149,7 @@ def _is_one_a_line(text: str) -> bool:
     return top.startswith("{") and not wrapped and bool(_OBJECT_ON_A_LINE.search(top))
 
 
-def _lines(text: str) -> Iterator[Item]:
+def _lines(text: str) -> Iterator[Value]:
     number, counted = 1, 0
     for line in re.finditer(r"[^\r\n]+", text):
         number, counted = number + line_ends(text, counted, line.start()), line.end()
@@ -164,8 +166,10 @@ def _flattened(item: Any) -> dict[str, Any]:
     if not isinstance(item, dict):
         raise Invalid("It is not a JSON object.")
     flat = dict(item)
-    if isinstance(flat.get("alt"), dict):
-        flat |= {f"alt.{name}": value for name, value in flat.pop("alt").items()}
+    is_azures = isinstance(flat.get("context"), dict) and "isContextOnly" in flat["context"]
+    for outer in (*_NESTED, "context") if is_azures else _NESTED:
+        if isinstance(flat.get(outer), dict):
+            flat |= {f"{outer}.{name}": value for name, value in flat.pop(outer).items()}
     if isinstance(flat.get("messages"), list):
         flat |= _exchange(flat.pop("messages"))
     return flat

@@ -1,4 +1,4 @@
-"""A space's corrections as a file, in pieces that fit a reply."""
+"""The files that Errata writes: a space's corrections, in pieces that fit a reply, and an import's refused rows."""
 
 import csv
 import io
@@ -8,7 +8,6 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any, Literal
 
 from openpyxl import Workbook
@@ -19,11 +18,12 @@ from openpyxl.utils import get_column_letter
 from errata.errors import Invalid
 from errata.language.normalise import same_answer
 from errata.ports import Space
-from errata.records.corrections import KIND, Correction
+from errata.records.corrections import KIND, Correction, distinct_questions
 from errata.storage.counts import uses
 from errata.storage.reader import decode
-from errata.transfer.columns import continuation
-from errata.transfer.texts import guarded, list_cell
+from errata.transfer.columns import REASON, continuation
+from errata.transfer.rows import FIELDS, Result, fields_of, iso_8601
+from errata.transfer.texts import SPREADSHEET_ERROR, as_cell, guarded
 
 # A reply takes 6 MB, and base64 adds a third. One step can pass the first of these by the second.
 _PIECE_BYTES = 1_500_000
@@ -34,11 +34,7 @@ _WORKBOOK_TEXT_BYTES = 20_000_000
 _SECONDS = 10
 Format = Literal["jsonl", "csv", "xlsx", "finetune", "pairs"]
 Exported = Mapping[str, Any]  # a value for each of COLUMNS
-COLUMNS = (
-    *("original_question", "correct_answer", "question_variants", "tags", "correct_answer_source"),
-    *("wrong_answer", "wrong_answer_sources", "counter_examples", "status"),
-    *("corrected_by", "corrected_at", "times_reused", "id"),
-)
+COLUMNS = (*FIELDS, "corrected_by", "corrected_at", "times_reused", "id")
 _EXAMPLES_BYTES = 2_000_000
 _CELL_UNITS = 32_767  # of UTF-16
 # What XML cannot hold or would alter, and an underscore that would itself be read as an escape.
@@ -109,9 +105,8 @@ def _steps(space: Space, selection: Selection, after: str | None) -> Iterator[tu
 
 
 def _exported(correction: Correction, times_reused: int) -> Exported:
-    moment = datetime.fromtimestamp(correction.corrected_at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    values = dict(correction) | {"corrected_at": moment, "times_reused": times_reused}
-    return {column: values[column] for column in COLUMNS}
+    made = {"corrected_by": correction.corrected_by, "corrected_at": iso_8601(int(correction.corrected_at))}
+    return fields_of(correction) | made | {"times_reused": times_reused, "id": correction.id}
 
 
 def write_text(format: Format, rows: Sequence[Exported], *, first: bool) -> bytes:
@@ -138,24 +133,36 @@ def _json_line(value: Any) -> bytes:
     return line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085").encode()
 
 
-def cell_text(row: Exported, column: str) -> str:
-    value = row[column]
-    return list_cell(column, value) if isinstance(value, list) else "" if value is None else str(value)
+def write_refused(results: Iterable[Result], *, first: bool) -> bytes:
+    """CSV that imports as it is, once its rows are mended."""
+    rows = []
+    for result in (result for result in results if result.outcome == "refused"):
+        cells = [(result.cells or {}).get(name, "") for name in FIELDS]
+        # With a guard, an error that was not mended would come back as text.
+        cells = [cell if SPREADSHEET_ERROR.fullmatch(cell) else guarded(cell) for cell in cells]
+        rows.append([*cells[:2], f"On {result.where}: {result.reason}", *cells[2:]])
+    return _csv_of((*FIELDS[:2], REASON, *FIELDS[2:]) if first else (), rows)
 
 
 def _csv(rows: Sequence[Exported], first: bool) -> bytes:
+    def cell(row: Exported, name: str) -> Any:
+        return row[name] if name == "times_reused" else guarded(as_cell(name, row[name]))
+
+    return _csv_of(COLUMNS if first else (), ([cell(row, name) for name in COLUMNS] for row in rows))
+
+
+def _csv_of(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
     text = io.StringIO()
+    if header:
+        text.write(f"\ufeff{','.join(header)}\r\n")  # Excel reads UTF-8 only after a byte order mark
     # Unquoted, a semicolon would start a new cell, perhaps a formula, for a spreadsheet in another locale.
-    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    if first:
-        text.write(f"\ufeff{','.join(COLUMNS)}\r\n")  # Excel reads UTF-8 only after a byte order mark
-    for row in rows:
-        writer.writerow(row[name] if name == "times_reused" else guarded(cell_text(row, name)) for name in COLUMNS)
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
     return text.getvalue().encode()
 
 
 def _wordings(row: Exported) -> list[str]:
-    return [row["original_question"], *row["question_variants"]]
+    """A model would repeat what it was trained on, so askers' own words stay out."""
+    return distinct_questions([row["original_question"], *row["question_variants"]], without=row["private_wordings"])
 
 
 def _chats(row: Exported) -> Iterable[Any]:
@@ -171,7 +178,7 @@ def _pairs(row: Exported) -> Iterable[Any]:
 
 
 def write_workbook(rows: Sequence[Exported]) -> bytes:
-    split = [{column: _pieces(cell_text(row, column)) for column in COLUMNS} for row in rows]
+    split = [{column: _pieces(as_cell(column, row[column])) for column in COLUMNS} for row in rows]
     layout = [(column, 0) for column in COLUMNS]
     for column in COLUMNS:
         layout += [(column, number) for number in range(1, max((len(row[column]) for row in split), default=0))]

@@ -1,31 +1,41 @@
 """Reads a file of corrections. Its content tells its format, whatever it is called."""
 
 import re
-import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 import chardet
 
 from errata.errors import Invalid
 from errata.transfer.backup_file import looks_like_backup
+from errata.transfer.columns import check_mapping
+from errata.transfer.delimited import has_header, read_delimited
 from errata.transfer.documents import looks_like_json, read_json
-from errata.transfer.options import Allowance, Options, ambiguous_encoding, unreadable
+from errata.transfer.items import Item
+from errata.transfer.options import Allowance, Column, Findings, Options, ambiguous_encoding, unreadable
+from errata.transfer.pages import looks_like_page, read_page
 from errata.transfer.plan import reconciled
-from errata.transfer.rows import Row
-from errata.transfer.tables import read_delimited
+from errata.transfer.products import joined
+from errata.transfer.qna import looks_like_qna, read_qna
+from errata.transfer.rows import Row, rows_of
 from errata.transfer.texts import line_ends, shown
 from errata.transfer.workbooks import read_workbook
 
+_TAKES = "import takes CSV, TSV, xlsx, JSON, JSONL, Markdown and .qna"
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old Excel file (.xls) or protected by a password; save it as plain xlsx or CSV",
     b"\x1f\x8b": "compressed with gzip; unpack it first",
-    b"%PDF-": "a PDF; import takes CSV, TSV, xlsx, JSON and JSONL",
-    b"\x89PNG": "an image; import takes CSV, TSV, xlsx, JSON and JSONL",
-    b"\xff\xd8\xff": "an image; import takes CSV, TSV, xlsx, JSON and JSONL",
+    b"%PDF-": f"a PDF; {_TAKES}",
+    b"\x89PNG": f"an image; {_TAKES}",
+    b"\xff\xd8\xff": f"an image; {_TAKES}",
     b"<?xml": "XML; save it as xlsx or CSV",
+    **dict.fromkeys((b"<!DOCTYPE", b"<!doctype", b"<html"), f"a web page; {_TAKES}"),
 }
 # Left to choose among all that it knows, chardet reads a lone £ as a DOS letter.
 _ENCODINGS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+_SAMPLE_ROWS = 100
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
 _GARBLED_UTF_8 = re.compile("[ÂÃ][\xa0-\xbf]|â€")
 
@@ -38,30 +48,62 @@ class Reading:
     notes: list[str]  # what was assumed or left out
 
 
-def read_file(data: bytes, options: Options, allowance: Allowance) -> Reading:
-    began = time.monotonic()
+def read_file(data: bytes, options: Options, allowance: Allowance, count: Callable[[], object] = int) -> Reading:
+    """`count` is called for each row, for a progress bar."""
+    findings, allowance = Findings(), allowance.from_now()
+    format, encoding, items = _opened(data, options, allowance, findings)
+    rows: list[Row] = []
+    for row in as_rows(items, options, findings):
+        rows.append(row)
+        allowance.check_rows(len(rows))
+        allowance.check_time()
+        count()
+    check_mapping(options, findings)
+    if not rows:
+        findings.note("The file has no rows.")
+    return Reading(format, encoding, reconciled(rows), notes_of(findings))
+
+
+def columns_of(data: bytes, options: Options, allowance: Allowance) -> list[Column]:
+    """As far as they can be told, even of a file that cannot be read until a person has said what they hold."""
+    findings = Findings()
+    with suppress(Invalid):
+        list(islice(_opened(data, options, allowance.from_now(), findings)[2], _SAMPLE_ROWS))
+    return list(findings.columns.values())
+
+
+def as_rows(items: Iterable[Item], options: Options, findings: Findings) -> Iterator[Row]:
+    return (row for item in joined(items) for row in rows_of(item, options, findings))
+
+
+def notes_of(findings: Findings) -> list[str]:
+    ignored = [column.name[:40] for column in findings.columns.values() if not column.field][:20]
+    return findings.notes + ([f"Ignored columns: {', '.join(ignored)}."] if ignored else [])
+
+
+def _opened(
+    data: bytes, options: Options, allowance: Allowance, findings: Findings
+) -> tuple[str, str | None, Iterator[Item]]:
+    """The format, the encoding and the items."""
     allowance.check_size(len(data))
     _refuse_other_formats(data)
-    notes: list[str] = []
     if data.startswith((b"PK\3\4", b"PK\5\6")):
-        format, encoding, found = "xlsx", None, read_workbook(data, options, allowance, notes)
-    else:
-        text, encoding = _decoded(data, options.encoding, notes)
-        text = _without_fence(text)
-        if looks_like_json(text):
-            format, found = "json", read_json(text, options, allowance, notes)
-        else:
-            format, found = "csv", read_delimited(text, options, allowance, notes)
-    rows = []
-    for row in found:
-        rows.append(row)
-        allowance.check_progress(len(rows), began)
-    if not rows:
-        notes.append("The file has no rows.")
-    return Reading(format, encoding, reconciled(rows), notes)
+        return "xlsx", None, read_workbook(data, options, allowance, findings)
+    text, encoding = _decoded(data, options.encoding, findings)
+    text = _without_fence(text)
+    if looks_like_json(text):
+        return "json", encoding, read_json(text, options, allowance, findings)
+    said_to_be_a_table = options.delimiter or options.question_column or options.columns or not options.header
+    if not (said_to_be_a_table or has_header(text, options)):
+        plain = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        if looks_like_qna(plain):
+            return "qna", encoding, read_qna(plain, allowance)
+        if looks_like_page(plain):
+            return "markdown", encoding, read_page(plain, allowance, findings)
+    return "csv", encoding, read_delimited(text, options, allowance, findings)
 
 
-def _decoded(data: bytes, named: str | None, notes: list[str]) -> tuple[str, str]:
+def _decoded(data: bytes, named: str | None, findings: Findings) -> tuple[str, str]:
     """The text, and the encoding that gave it."""
     guess = named or chardet.detect(data, encoding_era=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
     encoding = "utf-8" if guess in (None, "ascii") else str(guess).lower()
@@ -76,7 +118,7 @@ def _decoded(data: bytes, named: str | None, notes: list[str]) -> tuple[str, str
     except (LookupError, ValueError):
         raise Invalid(f'encoding: "{shown(encoding, 40)}" is unknown; try windows-1252 or the like.') from None
     if not (named or encoding.startswith("utf")):
-        notes.append(_guess_explained(text, encoding))
+        findings.note(_guess_explained(text, encoding))
     # DOS programs end a file with Ctrl-Z.
     return text.lstrip("\ufeff").removesuffix("\x1a"), encoding
 
@@ -94,7 +136,7 @@ def _guess_explained(text: str, encoding: str) -> str:
 
 def _without_fence(text: str) -> str:
     """What is copied from an assistant often comes in a Markdown code block. Its lines keep their numbers."""
-    opening = re.match(r"(\s*)```\w*[ \t]*(?=[\r\n])", text)
+    opening = re.match(r"(\s*+)```\w*+[ \t]*+(?=[\r\n])", text)
     if opening and text.rstrip().endswith(("\n```", "\r```")):
         return opening[1] + text.rstrip()[opening.end() : -3]
     return text

@@ -1,8 +1,8 @@
-"""How to read a file, how much of it, and the errors that refuse it as a whole."""
+"""How to read a file, how much of it, what was found on the way, and the errors that refuse it as a whole."""
 
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 from errata.errors import Invalid, TooLarge
 
@@ -11,6 +11,7 @@ MEGABYTE = 1_048_576
 PIECE_BYTES = 700_000
 # Well past the largest correction. Nothing longer is parsed, as its parts would take many times its size in memory.
 ROW_CHARS = 2_000_000
+_MOST_FINDINGS = 200
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,34 @@ class Options:
 
     encoding: str | None = None
     delimiter: str | None = None
+    quotes: bool | None = None  # whether double quotes enclose cells, or are text like any other
     question_column: str | None = None
     answer_column: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)  # the field that each holds
     sheet: str | None = None
     header: bool = True
+    keep_html: bool = False
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    field: str | None  # None if it is ignored
+    sample: str
+
+
+@dataclass
+class Findings:
+    notes: list[str] = field(default_factory=list)  # what was assumed or left out
+    columns: dict[str, Column] = field(default_factory=dict)
+
+    def note(self, text: str) -> None:
+        if len(self.notes) < _MOST_FINDINGS and text not in self.notes:
+            self.notes.append(text)
+
+    def add(self, column: Column) -> None:
+        if len(self.columns) < _MOST_FINDINGS:
+            self.columns.setdefault(column.name, column)
 
 
 @dataclass(frozen=True)
@@ -32,6 +57,10 @@ class Allowance:
     rows: int
     seconds: float
     advice: str
+    began: float = float("inf")
+
+    def from_now(self) -> "Allowance":
+        return replace(self, began=time.monotonic())
 
     def check_size(self, size: int) -> None:
         if size > self.megabytes * MEGABYTE:
@@ -52,9 +81,8 @@ class Allowance:
         for count, _ in enumerate(rows, 1 - headers):
             self.check_rows(count)
 
-    def check_progress(self, rows: int, began: float) -> None:
-        self.check_rows(rows)
-        if time.monotonic() - began > self.seconds:
+    def check_time(self) -> None:
+        if time.monotonic() - self.began > self.seconds:
             raise TooLarge(f"The file takes longer to read than the limit of {self.seconds} seconds; {self.advice}.")
 
 

@@ -33,6 +33,7 @@ class Batch(Record):
     import_id: str
     number: int
     last: bool
+    file_name: str = ""
     rows: list[Row]
 
     def key(self) -> Key:
@@ -74,10 +75,17 @@ def uploaded_file(space: Space, upload_id: str) -> bytes:
     return data
 
 
-def save_rows(space: Space, rows: Sequence[Row]) -> str:
+def save_rows(space: Space, rows: Sequence[Row], file_name: str) -> str:
     import_id, groups = new_token(), list(batches(rows)) or [[]]
     held = [
-        Batch(space=space.name, import_id=import_id, number=number, last=number == len(groups) - 1, rows=group)
+        Batch(
+            space=space.name,
+            import_id=import_id,
+            number=number,
+            last=number == len(groups) - 1,
+            file_name=file_name,
+            rows=group,
+        )
         for number, group in enumerate(groups)
     ]
     _hold(space, held)
