@@ -67,7 +67,7 @@ class Loop:
         same, other = (self.ask(*turns) for turns in FOLLOW_UPS)
         self.check("a follow-up about another speaker does not", not other["verified"])
         # A small model may fail at this, which costs only a miss.
-        print(f"note  the follow-up about the Aria was {'' if same['verified'] else 'not '}rewritten and matched")
+        print(f"note  the follow-up about the Aria was {'' if same['verified'] else 'not '}served")
 
     def ask(self, *turns: str, stream: bool = False, max_tokens: int = 150) -> dict[str, Any]:
         self.settle()
