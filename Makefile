@@ -11,7 +11,7 @@ install: .venv/.installed
 run: install
 	$(BIN)/errata serve $(ARGS)
 
-test: .venv/.dev-installed
+test: .venv/.dev-installed .venv/.clients-installed
 	$(BIN)/pytest $(ARGS)
 
 # The tests with each dependency at one end of its range: RESOLUTION=lowest-direct, or highest.
@@ -58,4 +58,11 @@ $(BIN)/uv:
 
 .venv/.dev-installed: .venv/.installed $(DEV_REQUIREMENTS)
 	$(INSTALL) --editable . $(addprefix --requirements ,$(DEV_REQUIREMENTS))
+	@touch $@
+
+# The frameworks that run the examples of docs/apps.md. Without Node.js, the Vercel AI SDK's test is skipped.
+.venv/.clients-installed: requirements/clients.txt tests/clients/package.json | $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/clients
+	$(BIN)/uv pip install --quiet --python .venv/clients/bin/python --requirements requirements/clients.txt
+	if command -v npm >/dev/null; then npm install --silent --no-audit --no-package-lock --ignore-scripts --prefix tests/clients; fi
 	@touch $@
