@@ -1,7 +1,9 @@
 import pickle
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 
@@ -9,6 +11,7 @@ from errata.client import ApiError, Client, Corrected, Correction, Match, Memo, 
 from errata.errors import StartupError
 from tests.support.app import ADMIN_TOKEN
 from tests.support.server import environment, run_errata
+from tests.support.upstream import failure, streamed
 
 QUESTION = "How do I pair my headphones?"
 
@@ -40,6 +43,35 @@ def test_a_recorded_answer_is_private_unless_it_is_shared(wait_for_index, client
 def test_memos_are_recalled(client, make_memo):
     make_memo(QUESTION, "Hold both buttons.")
     assert "Hold both buttons." in client.recall("pairing headphones", user="sam")[0].content
+
+
+def test_a_stream_gives_text_while_the_model_is_still_writing(client, model):
+    gate = threading.Event()
+    model.script(streamed("Halte ", gate, "beide\u2028Knöpfe\r\n\ndata: gedrückt."))
+    with client.stream(QUESTION) as stream:
+        first = next(iter(stream))
+        assert (first.strip(), bool(stream.answer_id), stream.reply) == ("Halte", True, None)
+        gate.set()
+        text = first + "".join(stream)
+    assert text == stream.reply.answer == "Halte beide\u2028Knöpfe\r\n\ndata: gedrückt."
+    assert client.vote(stream.answer_id, "down").feedback_score == -1
+
+
+@pytest.mark.parametrize("reply", [failure(400), streamed("Hold ", "both ", hang_up=True)])
+def test_a_stream_that_fails_raises_and_has_no_reply(client, model, reply):
+    model.script(reply)
+    stream = client.stream(QUESTION)
+    with pytest.raises(ApiError, match=r"model|upstream"):
+        list(stream)
+    assert stream.reply is None
+
+
+def test_context_dates_and_modes_reach_the_server(client, admin):
+    until = datetime(2099, 1, 1, tzinfo=UTC)
+    id = admin.correct(QUESTION, "Use the app.", context={"plan": "pro"}, valid_until=until).id
+    assert [(each.context, each.valid_until) for each in admin.corrections()] == [({"plan": "pro"}, until)]
+    assert [client.lookup(QUESTION, context={"plan": plan}).verified for plan in ("pro", "free")] == [True, False]
+    assert client.ask(QUESTION, context={"plan": "pro"}, corrections="guide", cache_ttl=60).guided_by == [id]
 
 
 def test_lists_are_paged_through(admin):
@@ -101,9 +133,8 @@ def test_the_servers_specification_has_every_field_of_the_typed_replies(admin):
     described = [
         set(schema.get("properties", ())) for schema in admin.get("/openapi.json")["components"]["schemas"].values()
     ]
-    later = {"guided_by"}
     for shape in (Reply, Match, Related, Memo, Voted, Corrected, Correction):
-        assert any(shape.model_fields.keys() - later <= fields for fields in described), shape
+        assert any(shape.model_fields.keys() <= fields for fields in described), shape
 
 
 def test_importing_it_loads_no_model_and_no_server():
@@ -120,4 +151,5 @@ def test_the_manuals_examples_run(server, admin, key, examples, tmp_path):
     (tmp_path / "app.py").write_text("\n".join([pipeline, *examples("python")]))
     env = environment(url=server.url, api_key=key)
     result = subprocess.run([sys.executable, "app.py"], cwd=tmp_path, env=env, capture_output=True, text=True)
-    assert (result.stderr, result.stdout.splitlines()[:3]) == ("", ["Yes, on every floor.", "No. False", "pending"])
+    assert result.stderr == ""
+    assert result.stdout == "Yes, on every floor.\nNo. False\npending\nYes, on every floor. [correction]\n"

@@ -1,6 +1,7 @@
 """The client against a scripted server that fails."""
 
 import socket
+import threading
 
 import pytest
 
@@ -70,3 +71,27 @@ def test_another_kind_of_server_is_named_as_such_and_no_redirect_is_followed(cli
     scripted.script(reply, MISS)
     with pytest.raises(ApiError, match="check ERRATA_URL"):
         client.lookup("Why?")
+
+
+@pytest.mark.parametrize("hang_up", [False, True])
+def test_a_stream_without_its_end_is_never_taken_for_a_whole_answer(client, scripted, hang_up):
+    events = [b": keep-alive\r\n\r\n", b'data: {"type": "text",\r\ndata: "text": "Hold"}\r\n\r\n', b'data: {"ty']
+    scripted.script(Reply(events=events, hang_up=hang_up))
+    pieces = []
+    with pytest.raises(Unreachable) as raised:
+        pieces.extend(client.stream("Why?"))
+    assert (pieces, raised.value.code, len(scripted.requests)) == (["Hold"], "interrupted", 1)
+
+
+def test_a_stream_that_falls_silent_is_a_time_out(scripted):
+    scripted.script(Reply(events=[{"type": "text", "text": "Hold"}, threading.Event()]))
+    with pytest.raises(Unreachable) as raised:
+        list(Client(scripted.url, timeout=0.3).stream("Why?"))
+    assert raised.value.code == "timeout"
+
+
+def test_a_stream_that_was_left_does_not_spoil_the_next_call(client, scripted):
+    scripted.script(Reply(events=[{"type": "text", "text": "Hold"}, threading.Event()]), MISS)
+    with client.stream("Why?") as stream:
+        assert next(iter(stream)) == "Hold"
+    assert client.lookup("Why?").source == "none"

@@ -27,9 +27,10 @@ class Options(TypedDict, total=False):
 
 
 class Stream:
-    """An answer's text, piece by piece. `reply` is set once the last piece has been read."""
+    """An answer's text, piece by piece. `answer_id` is set before the first piece, and `reply` after the last."""
 
     def __init__(self, events: Generator[dict[str, Any], None, None]) -> None:
+        self.answer_id: str | None = None
         self.reply: Reply | None = None
         self._pieces = self._read(events)
 
@@ -50,6 +51,8 @@ class Stream:
         with closing(events):
             for event in events:
                 match event:
+                    case {"type": "started", "answer_id": str(answer_id)}:
+                        self.answer_id = answer_id
                     case {"type": "text", "text": str(text)}:
                         yield text
                     case {"type": "finished", **reply}:
