@@ -18,6 +18,35 @@ Parameters:
     Type: String
     AllowedPattern: (https?://[^\s/?#*,]+(, *https?://[^\s/?#*,]+)*)?
     Default: ""
+  OidcIssuer:
+    Description: For the company's sign-in, the issuer URL of an OpenID Connect provider
+    Type: String
+    AllowedPattern: (https://\S+)?
+    Default: ""
+  OidcClientId:
+    Type: String
+    Default: ""
+  OidcClientSecretArn:
+    Description: The full ARN of a secret that holds that client's secret as plain text, if it has one
+    Type: String
+    AllowedPattern: (arn:[a-z-]+:secretsmanager:\S+)?
+    Default: ""
+  OidcRoles:
+    Description: The provider's groups and their roles, such as it=admin, support=reviewer:shop+docs
+    Type: String
+    AllowedPattern: ([^,]+= *(viewer|reviewer|admin)(:[^,=]+)?(,[^,]+= *(viewer|reviewer|admin)(:[^,=]+)?)*)?
+    Default: ""
+  OidcGroupsClaim:
+    Type: String
+    Default: groups
+  OidcScopes:
+    Type: String
+    Default: openid email profile
+  AuditRetentionDays:
+    Type: Number
+    MinValue: 1
+    MaxValue: 36500
+    Default: 730
   BedrockModel:
     Description: The id of a Bedrock model or inference profile that answers
     Type: String
@@ -162,6 +191,11 @@ Rules:
         AssertDescription: Set UpstreamUrl or BedrockModel, not both
       - Assert: !Not [!Equals [!Ref UpstreamModel, ""]]
         AssertDescription: UpstreamUrl also needs UpstreamModel
+  WholeSignIn:
+    RuleCondition: !Not [!Equals [!Ref OidcIssuer, ""]]
+    Assertions:
+      - Assert: !And [!Not [!Equals [!Ref OidcClientId, ""]], !Not [!Equals [!Ref OidcRoles, ""]]]
+        AssertDescription: OidcIssuer also needs OidcClientId and OidcRoles
   ModelForPhrases:
     RuleCondition: !Equals [!Ref MemoPhrases, "true"]
     Assertions:
@@ -188,6 +222,7 @@ Conditions:
   MakesDomain: !Equals [!Ref ExistingSearchUrl, ""]
   Streams: !Equals [!Ref Streaming, "true"]
   CapsStreams: !Not [!Equals [!Ref StreamConcurrency, 0]]
+  UsesOidcSecret: !Not [!Equals [!Ref OidcClientSecretArn, ""]]
   UsesBedrockModel: !Not [!Equals [!Ref BedrockModel, ""]]
   UsesJudgeModel: !Not [!Equals [!Ref JudgeModel, ""]]
   UsesKnowledgeBase: !Not [!Equals [!Ref KnowledgeBaseId, ""]]
@@ -221,6 +256,13 @@ Globals:
         ERRATA_MODERATION: !Ref Moderation
         ERRATA_PUBLIC_ACCESS: !Ref PublicAccess
         ERRATA_ALLOWED_ORIGINS: !Ref AllowedOrigins
+        ERRATA_OIDC_ISSUER: !Ref OidcIssuer
+        ERRATA_OIDC_CLIENT_ID: !Ref OidcClientId
+        ERRATA_OIDC_CLIENT_SECRET_SECRET: !Ref OidcClientSecretArn
+        ERRATA_OIDC_ROLES: !Ref OidcRoles
+        ERRATA_OIDC_GROUPS_CLAIM: !Ref OidcGroupsClaim
+        ERRATA_OIDC_SCOPES: !Ref OidcScopes
+        ERRATA_AUDIT_TTL_DAYS: !Ref AuditRetentionDays
         ERRATA_BEDROCK_MODEL: !Ref BedrockModel
         ERRATA_KNOWLEDGE_BASE_ID: !Ref KnowledgeBaseId
         ERRATA_UPSTREAM_URL: !Ref UpstreamUrl
@@ -312,7 +354,7 @@ Resources:
         InstanceType: !Ref SearchInstanceType
         InstanceCount: !Ref SearchInstanceCount
         VolumeGb: !Ref SearchVolumeGb
-        RoleArns: !Sub ${ChatRole.Arn},${StreamRole.Arn},${AdminRole.Arn},${IndexerRole.Arn}
+        RoleArns: !Sub ${ChatRole.Arn},${StreamRole.Arn},${CorrectionsRole.Arn},${AdminRole.Arn},${IndexerRole.Arn}
 
   # ---- The API. Callers are authenticated in the functions. SAM's HttpApi events are not used, because
   # `sam deploy --guided` would stop at each one to ask about that.
@@ -568,7 +610,7 @@ Resources:
     DependsOn: Trace
     Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
     Properties:
-      Description: Takes corrections, and lets the admin review and edit them
+      Description: Takes corrections, and lets reviewers decide on and edit them
       Handler: errata_functions.handlers.corrections_handler
       Role: !GetAtt CorrectionsRole.Arn
       LoggingConfig: {LogGroup: !Ref CorrectionsLogs}
@@ -615,7 +657,7 @@ Resources:
     DependsOn: Trace
     Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
     Properties:
-      Description: Lets the admin manage keys, cached answers, memos and backups
+      Description: Manages people, keys, cached answers, memos, imports and backups
       Handler: errata_functions.handlers.admin_handler
       Role: !GetAtt AdminRole.Arn
       LoggingConfig: {LogGroup: !Ref AdminLogs}
@@ -844,11 +886,24 @@ Resources:
             Action: secretsmanager:GetSecretValue
             Resource: [!Ref AdminToken, !Ref SigningKey]
 
+  ReadOidcSecret:
+    Type: AWS::IAM::Policy
+    Condition: UsesOidcSecret
+    Properties:
+      PolicyName: ReadOidcSecret
+      Roles: [!Ref StreamRole, !Ref AdminRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: secretsmanager:GetSecretValue
+            Resource: !Ref OidcClientSecretArn
+
   SearchIndex:
     Type: AWS::IAM::Policy
     Properties:
       PolicyName: SearchIndex
-      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref AdminRole, !Ref IndexerRole]
+      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -951,7 +1006,7 @@ Resources:
     Condition: UsesBedrockEmbedder
     Properties:
       PolicyName: EmbedWithBedrock
-      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref AdminRole, !Ref IndexerRole]
+      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -964,7 +1019,7 @@ Resources:
     Condition: UsesEmbedderKey
     Properties:
       PolicyName: ReadEmbedderKey
-      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref AdminRole, !Ref IndexerRole]
+      Roles: [!Ref ChatRole, !Ref StreamRole, !Ref CorrectionsRole, !Ref AdminRole, !Ref IndexerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:

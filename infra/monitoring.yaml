@@ -74,6 +74,23 @@ Resources:
       AlarmActions: [!Ref Topic]
       OKActions: [!Ref Topic]
 
+  ModelFailures:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${StackName}-ModelFailures
+      AlarmDescription: The model refused or failed three or more calls in five minutes. See docs/alarms.md.
+      Namespace: Errata
+      MetricName: ModelFailures
+      Dimensions: [{Name: service, Value: errata}, {Name: stack, Value: !Ref StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 2
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Topic]
+      OKActions: [!Ref Topic]
+
   Degraded:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -175,6 +192,7 @@ Resources:
               ["AWS/ApiGateway", "5xx", "ApiId", "${ApiId}"],
               ["AWS/Lambda", "Url5xxCount", "FunctionName", "${StreamName}"],
               ["AWS/Lambda", "Throttles", "FunctionName", "${StreamName}"],
+              ["Errata", "ModelFailures", "service", "errata", "stack", "${StackName}"],
               ["Errata", "ServerErrors", "service", "errata", "stack", "${StackName}"]]}},
           {"type": "metric", "width": 8, "height": 6, "properties": {
             "title": "Latency (ms)", "region": "${AWS::Region}", "stat": "p50", "period": 300, "metrics": [

@@ -2,6 +2,8 @@
 
 import json
 import re
+import threading
+from itertools import islice
 
 import pytest
 
@@ -11,6 +13,7 @@ from tests.support.aws_deployment import Deployment
 from tests.support.aws_faults import ALWAYS
 from tests.support.aws_lambda import build_dir
 from tests.support.aws_template import ROOT, Stack, load
+from tests.support.upstream import failure, streamed
 
 LAMBDA_BYTES = 250 * 2**20
 QUESTION, PARAPHRASE, ANSWER = "How do I reset my password?", "How can I reset my password?", "Use the reset link."
@@ -30,6 +33,11 @@ def deploy(aws_backend):
     for deployment in deployments:
         deployment.close()
         assert deployment.refused_calls() == {}
+
+
+def in_front_of(upstream):
+    """A judge's exam would take the scripted replies."""
+    return {"UpstreamUrl": upstream.url, "UpstreamModel": "test-model", "Judge": "false"}
 
 
 def size(folder):
@@ -57,7 +65,7 @@ def test_a_function_with_its_layer_fits_lambda(name):
 
 
 def test_the_whole_story_of_a_correction_a_cached_answer_and_a_memo(deploy, upstream):
-    stack = deploy(UpstreamUrl=upstream.settings["upstream_url"], UpstreamModel="test-model", PublicAccess="true")
+    stack = deploy(**in_front_of(upstream), PublicAccess="true")
     visitor, admin = stack.visitor(), stack.admin
     upstream.script("Call the office.", WORK)
 
@@ -115,6 +123,22 @@ def test_the_stream_url_serves_the_pages_a_visitor_and_the_admin(deploy):
     assert "Questions" in {name for _, name, _ in emitted_metrics(stack)}
 
 
+def test_the_models_first_words_leave_the_stream_url_while_it_still_thinks(deploy, upstream):
+    stack = deploy(**in_front_of(upstream))
+    asked = {"messages": [{"role": "user", "content": TASK}], "stream": True}
+    for path, end in [("/v1/chat/completions", b"data: [DONE]"), ("/chat", b'"type":"finished"')]:
+        upstream.script(streamed("Sum ", go_on := threading.Event(), "the orders."))
+        reply = stack.stream("POST", path, asked | {"cache": False}, stack.admin.token)
+        assert reply.prelude["headers"]["Content-Type"].startswith("text/event-stream")
+        chunks = iter(reply)
+        assert any(b"Sum" in chunk for chunk in islice(chunks, 6))
+        go_on.set()
+        rest = b"".join(chunks)
+        assert (b"the orders." in rest, end in rest, reply.trailers) == (True, True, {})
+    whole = stack.admin.send("POST", "/v1/chat/completions", asked)
+    assert whole.body.endswith(b"data: [DONE]\n\n")
+
+
 def test_bedrock_answers_embeds_and_retrieves_with_the_stacks_permissions(deploy, server):
     stack = deploy(
         BedrockModel="amazon.nova-lite-v1:0",
@@ -123,6 +147,7 @@ def test_bedrock_answers_embeds_and_retrieves_with_the_stacks_permissions(deploy
         EmbedderModel="amazon.titan-embed-text-v2:0",
         EmbedderDimension="256",
         MemoPhrases="true",
+        Judge="false",
     )
     passage = {"content": {"text": "Call."}, "location": {"type": "S3", "s3Location": {"uri": "s3://docs/a.md"}}}
     message = {"role": "assistant", "content": [{"text": "Call the office."}]}
@@ -144,8 +169,11 @@ def test_bedrock_answers_embeds_and_retrieves_with_the_stacks_permissions(deploy
     assert stack.admin.chat(PARAPHRASE)["answer"] == ANSWER
 
 
-def test_an_outage_emits_the_metrics_that_the_alarms_watch(deploy, server):
-    stack = deploy()
+def test_an_outage_emits_the_metrics_that_the_alarms_watch(deploy, server, upstream):
+    stack = deploy(**in_front_of(upstream))
+    upstream.script(failure(400, "No such model.", code="model_not_found"))
+    assert stack.admin.send("POST", "/chat", {"question": TASK}).status >= 400
+    assert "model_not_found" in logs(stack)
     server.inject("es", faults.hang_up, ALWAYS)
     stack.admin.correct(QUESTION, ANSWER)
     stack.admin.lookup(PARAPHRASE)
