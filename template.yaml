@@ -468,6 +468,36 @@ Resources:
       ApiId: !Ref Api
       RouteKey: ANY /api/review/{proxy+}
       Target: !Sub integrations/${CorrectionsIntegration}
+  HitRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/corrections/{id}/hits/{wording}
+      Target: !Sub integrations/${CorrectionsIntegration}
+  GapsRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/gaps
+      Target: !Sub integrations/${CorrectionsIntegration}
+  GapRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/gaps/{action}
+      Target: !Sub integrations/${CorrectionsIntegration}
+  ContradictionsRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/contradictions
+      Target: !Sub integrations/${CorrectionsIntegration}
+  ContradictionRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/contradictions/{id}
+      Target: !Sub integrations/${CorrectionsIntegration}
   MetricsRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties:

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import click
 
+from errata import limits
 from errata.client import ApiError, Client
 from errata.settings import Settings, connection_settings, is_loopback
 from errata.wiring.folders import admin_token_file
@@ -46,6 +47,17 @@ class Session:
         if len(ids) != 1:
             raise click.ClickException(f"{len(ids) or 'No'} ids start with {given!r}.")
         return str(ids[0])
+
+    def change_all(self, list_path: str, ids: Sequence[str], **change: Any) -> None:
+        """Through the list's bulk route. Exits with 1 if any of them failed."""
+        full = [self.full_id(list_path, id) for id in ids]
+        batches = (full[start : start + limits.BULK_ITEMS] for start in range(0, len(full), limits.BULK_ITEMS))
+        replies = [self.api.post(f"{list_path}/bulk", change | {"ids": batch}) for batch in batches]
+        done, failed = ([each for reply in replies for each in reply[name]] for name in ("done", "failed"))
+        lines = [f"{each['id'][:SHORT_ID]}: {each['message']}" for each in failed]
+        self.show({"done": done, "failed": failed}, "\n".join([*lines, f"Done: {len(done)} of {len(full)}."]))
+        if failed:
+            sys.exit(1)
 
 
 def with_session(command: Callable[..., None]) -> Callable[..., None]:

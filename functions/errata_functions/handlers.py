@@ -11,6 +11,7 @@ from errata_functions.routes import (
     audit,
     check,
     corrections,
+    curation,
     feedback,
     files,
     keys,
@@ -55,7 +56,7 @@ FUNCTIONS = {
         _own,
     ),
     "feedback": Api(feedback.routes),
-    "corrections": Api(corrections.routes, review.routes),
+    "corrections": Api(corrections.routes, review.routes, curation.routes),
     "admin": Api(
         cached_answers.routes,
         audit.routes,

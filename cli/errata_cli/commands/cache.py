@@ -42,3 +42,16 @@ def votes(session: Session, id: str) -> None:
 def delete(session: Session, id: str) -> None:
     """Delete a cached answer."""
     session.show(session.api.request("DELETE", f"{_PATH}/{session.full_id(_PATH, id)}"), "Deleted.")
+
+
+@cache.command()
+@click.option("--scope", help="Only the answers of requests with this scope.")
+@click.confirmation_option(prompt="Remove these cached answers?")
+@with_session
+def clear(session: Session, scope: str | None) -> None:
+    """Remove the space's cached answers. Their texts may be cached again."""
+    steps = [session.api.post("/cache/clear", {"scope": scope})]
+    while cursor := steps[-1]["next_cursor"]:
+        steps.append(session.api.post("/cache/clear", {"scope": scope, "cursor": cursor}))
+    cleared = sum(step["cleared"] for step in steps)
+    session.show({"cleared": cleared}, f"Removed {cleared}.")

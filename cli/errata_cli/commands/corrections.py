@@ -72,11 +72,14 @@ def edit(
 
 
 @corrections.command()
-@click.argument("id")
+@click.argument("ids", nargs=-1, required=True)
 @with_session
-def delete(session: Session, id: str) -> None:
-    """Delete a correction with its history."""
-    session.show(session.api.request("DELETE", _path(session, id)), "Deleted.")
+def delete(session: Session, ids: tuple[str, ...]) -> None:
+    """Delete corrections with their history."""
+    if len(ids) > 1:
+        session.change_all(_PATH, ids, action="delete")
+    else:
+        session.show(session.api.request("DELETE", _path(session, ids[0])), "Deleted.")
 
 
 @corrections.command()
@@ -98,16 +101,70 @@ def revert(session: Session, id: str, version: int | None) -> None:
 
 
 @corrections.command()
-@click.argument("id")
+@click.argument("ids", nargs=-1, required=True)
 @with_session
-def approve(session: Session, id: str) -> None:
-    """Approve what waits for review on a correction."""
-    session.show_record(session.api.post(f"{_path(session, id)}/approve"))
+def approve(session: Session, ids: tuple[str, ...]) -> None:
+    """Approve what waits for review on corrections."""
+    if len(ids) > 1:
+        session.change_all(_PATH, ids, action="approve")
+    else:
+        session.show_record(session.api.post(f"{_path(session, ids[0])}/approve"))
+
+
+@corrections.command()
+@click.argument("ids", nargs=-1, required=True)
+@with_session
+def reject(session: Session, ids: tuple[str, ...]) -> None:
+    """Reject what waits for review on corrections."""
+    if len(ids) > 1:
+        session.change_all(_PATH, ids, action="reject")
+    else:
+        session.show_record(session.api.post(f"{_path(session, ids[0])}/reject"))
+
+
+@corrections.command("tag")
+@click.argument("ids", nargs=-1, required=True)
+@click.option("--tag", "tags", multiple=True, required=True, help="Repeatable.")
+@click.option("--remove", is_flag=True, help="Take the tags off.")
+@with_session
+def retag(session: Session, ids: tuple[str, ...], tags: tuple[str, ...], remove: bool) -> None:
+    """Add tags to corrections, or take them off."""
+    session.change_all(_PATH, ids, action="untag" if remove else "tag", tags=tags)
 
 
 @corrections.command()
 @click.argument("id")
 @with_session
-def reject(session: Session, id: str) -> None:
-    """Reject what waits for review on a correction."""
-    session.show_record(session.api.post(f"{_path(session, id)}/reject"))
+def siblings(session: Session, id: str) -> None:
+    """List all answers to a correction's question, by context and date."""
+    found = session.api.items(f"{_path(session, id)}/siblings")
+    session.show_list(found, "id", "context", "valid_from", "valid_until", "correct_answer")
+
+
+@corrections.command()
+@click.argument("id")
+@with_session
+def hits(session: Session, id: str) -> None:
+    """List the wordings that a correction was served for, or guided."""
+    found = session.api.items(f"{_path(session, id)}/hits")
+    session.show_list(found, "id", "served", "guided", "up_votes", "down_votes", "known_as", "question")
+
+
+@corrections.command()
+@click.argument("id")
+@click.argument("wording")
+@click.argument("make", type=click.Choice(["variant", "counter_example"]))
+@with_session
+def learn(session: Session, id: str, wording: str, make: str) -> None:
+    """Make a WORDING, by its id under `hits`, a variant or a counter-example."""
+    path = f"{_path(session, id)}/hits"
+    session.show_record(session.api.post(f"{path}/{session.full_id(path, wording)}", {"make": make}))
+
+
+@corrections.command()
+@click.argument("kept")
+@click.argument("other")
+@with_session
+def merge(session: Session, kept: str, other: str) -> None:
+    """Give KEPT the wordings of OTHER, and delete OTHER."""
+    session.show_record(session.api.post(f"{_path(session, kept)}/merge", {"other_id": session.full_id(_PATH, other)}))

@@ -20,19 +20,25 @@ def list_items(session: Session, kind: str | None) -> None:
 
 
 @review.command()
-@click.argument("id")
+@click.argument("ids", nargs=-1, required=True)
 @with_session
-def approve(session: Session, id: str) -> None:
+def approve(session: Session, ids: tuple[str, ...]) -> None:
     """Put or keep an item's content in service."""
-    session.show(session.api.post(f"{_PATH}/{session.full_id(_PATH, id)}/approve"), "Approved.")
+    if len(ids) > 1:
+        session.change_all(_PATH, ids, action="approve")
+    else:
+        session.show(session.api.post(f"{_PATH}/{session.full_id(_PATH, ids[0])}/approve"), "Approved.")
 
 
 @review.command()
-@click.argument("id")
+@click.argument("ids", nargs=-1, required=True)
 @with_session
-def reject(session: Session, id: str) -> None:
+def reject(session: Session, ids: tuple[str, ...]) -> None:
     """Drop a proposal, or withdraw a disputed or stale correction."""
-    session.show(session.api.post(f"{_PATH}/{session.full_id(_PATH, id)}/reject"), "Rejected.")
+    if len(ids) > 1:
+        session.change_all(_PATH, ids, action="reject")
+    else:
+        session.show(session.api.post(f"{_PATH}/{session.full_id(_PATH, ids[0])}/reject"), "Rejected.")
 
 
 @review.command("down-voted")

@@ -10,7 +10,7 @@ from errata.records.votes import Choice, Reason
 from errata.storage.counts import uses
 from errata.workflows import vote
 from errata_functions.http.call import Call
-from errata_functions.http.fields import Moment, Ok, Page, PageQuery, Reply
+from errata_functions.http.fields import Body, Moment, Name, Ok, Page, PageQuery, Reply
 from errata_functions.http.routes import Routes
 
 routes = Routes()
@@ -36,6 +36,16 @@ class EntryView(Reply):
     last_used: Moment | None
     created_at: Moment
     expires_at: Moment
+
+
+class ClearBody(Body):
+    scope: Name | None = Field(None, description="As requests named it, or an entry's `scope`. By default, all.")
+    cursor: str | None = Field(None, max_length=4_000)
+
+
+class Cleared(Reply):
+    cleared: int
+    next_cursor: str | None = Field(description="None is served any more; repeat with this to remove the rest.")
 
 
 class VoteView(Reply):
@@ -66,6 +76,13 @@ def delete_cache_entry(call: Call, id: str) -> Ok:
     """Delete a cached answer, and retire its text. Its history of votes stays."""
     cache.delete(call.space, id)
     return Ok()
+
+
+@routes.post("/cache/clear", "reviewer")
+def clear_cache(call: Call, body: ClearBody) -> Cleared:
+    """Stop serving the space's cached answers, or one scope's. Their texts may be cached again."""
+    cleared, after = cache.clear(call.space, body.scope, call.resume(PageQuery(limit=1, cursor=body.cursor)))
+    return Cleared(cleared=cleared, next_cursor=call.page([], after).next_cursor)
 
 
 @routes.get("/cache/entries/{id}/feedback", "viewer")

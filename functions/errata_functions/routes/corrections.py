@@ -7,6 +7,7 @@ from pydantic import Field
 
 from errata import limits
 from errata.corrections import edits, review
+from errata.corrections.contradictions import note_rivals
 from errata.corrections.proposals import submit
 from errata.errors import Invalid
 from errata.language.normalise import normalise
@@ -19,6 +20,7 @@ from errata.storage.answers import get_answer
 from errata.storage.counts import count_feedback, uses
 from errata.storage.reader import Reader
 from errata.storage.wordings import get_correction
+from errata.telemetry import degradable
 from errata_functions.http.call import Call
 from errata_functions.http.fields import (
     AnswerId,
@@ -48,27 +50,37 @@ from errata_functions.http.routes import Routes
 routes = Routes()
 
 
-class CorrectBody(Body):
-    answer_id: AnswerId | None = Field(None, description="Fills in the question, the wrong answer and its sources.")
-    original_question: Question | None = None
+class AnswerBody(Body):
     correct_answer: AnswerText
-    wrong_answer: OptionalAnswer = None
-    question_variants: Variants | None = None
-    wrong_answer_sources: Sources | None = None
     correct_answer_source: OptionalSource = None
     tags: Tags | None = None
     context: Context | None = None
     valid_from: ValidFrom = None
     valid_until: ValidUntil = None
-    user: Name | None = None
     public_question: PublicQuestion = None
+
+
+class CorrectBody(AnswerBody):
+    answer_id: AnswerId | None = Field(None, description="Fills in the question, the wrong answer and its sources.")
+    original_question: Question | None = None
+    wrong_answer: OptionalAnswer = None
+    question_variants: Variants | None = None
+    wrong_answer_sources: Sources | None = None
+    user: Name | None = None
     private_question: bool = Field(False, description="True if original_question is an asker's message.")
+
+
+class Rival(Reply):
+    id: str
+    question: str
+    answer: str
 
 
 class Corrected(Reply):
     ok: bool = True
     id: str
     status: Literal["live", "pending"]
+    contradictions: list[Rival] = Field([], description="For a reviewer: others that seem to ask the same.")
 
 
 @routes.post("/api/feedback/correct", "contributor")
@@ -85,9 +97,19 @@ def correct(call: Call, body: CorrectBody) -> Corrected:
         offered.private_wordings.append(offered.original_question)
     if not caller.reviews:
         offered.private_wordings += filter(has_personal_data, offered.wordings)
-    submitted = submit(call.space, caller, offered, body.public_question)
+    reply = submitted(call, caller, offered, body.public_question)
     count_feedback(call.space, caller.id)
-    return Corrected(id=submitted.id, status=submitted.status)
+    return reply
+
+
+def submitted(call: Call, caller: Caller, offered: Content, public_question: str | None) -> Corrected:
+    made, rivals = submit(call.space, caller, offered, public_question), []
+    if caller.reviews:
+        with degradable("search"):
+            saved = get_correction(Reader(call.space.store), call.space.name, made.id)
+            rivals = note_rivals(call.space, call.ports, saved)
+    shown = [Rival(id=each.id, question=each.original_question, answer=each.correct_answer) for each in rivals]
+    return Corrected(id=made.id, status=made.status, contradictions=shown)
 
 
 def _what_was_said(space: Space, caller: Caller, answer_id: str, fields: dict[str, Any]) -> dict[str, Any]:

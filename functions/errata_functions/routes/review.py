@@ -65,13 +65,13 @@ def list_review_queue(call: Call, query: ReviewQuery) -> Page[QueuedItem]:
 @routes.post("/api/review/{id}/approve", "reviewer")
 def approve_item(call: Call, id: str, body: ApprovalBody) -> Ok:
     """Put or keep the item's content in service."""
-    return _decide(call, id, approve=True, public_question=body.public_question)
+    return decide(call, id, approve=True, public_question=body.public_question)
 
 
 @routes.post("/api/review/{id}/reject", "reviewer")
 def reject_item(call: Call, id: str) -> Ok:
     """Drop a proposal, or withdraw a disputed or stale correction."""
-    return _decide(call, id, approve=False)
+    return decide(call, id, approve=False)
 
 
 @routes.get("/api/review/down-voted", "viewer")
@@ -81,7 +81,7 @@ def list_down_voted(call: Call, query: TopQuery) -> Page[DownVoted]:
     return Page(items=[DownVoted.model_validate(dict(each) | {"down_votes": votes}) for each, votes in found])
 
 
-def _decide(call: Call, item_id: str, *, approve: bool, public_question: str | None = None) -> Ok:
+def decide(call: Call, item_id: str, *, approve: bool, public_question: str | None = None) -> Ok:
     item = get_item(Reader(call.ports.store), call.space, item_id)
     if item.kind == "memo":
         memos.decide(call.space, item.target_id, approve=approve)

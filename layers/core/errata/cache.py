@@ -12,11 +12,12 @@ from errata.ports import Search, Space
 from errata.ports.index import Index, Shelf
 from errata.ports.matcher import Candidate, Judgement
 from errata.ports.models import Vector
-from errata.records.cache import KIND, CacheEntry, Suppression, WaitingEntry
+from errata.records.cache import KIND, CacheEntry, Suppression, WaitingEntry, cache_source
 from errata.records.corrections import Correction, distinct_questions
+from errata.records.provenance import SourceChange
 from errata.records.votes import Tally
 from errata.storage.currency import link_to_provenance, predates, retire_text_and_sweep, stands
-from errata.storage.links import Link, follow, question_topic
+from errata.storage.links import Link, follow, question_topic, source_topic
 from errata.storage.reader import Reader, Records, listed
 from errata.storage.transactions import Transaction, transact
 from errata.storage.wordings import applying
@@ -78,6 +79,23 @@ def delete(space: Space, entry_id: str) -> None:
     transact(space, work)
 
 
+def clear(space: Space, scope: str | None, after: str | None) -> tuple[int, str | None]:
+    """It takes effect with the first call. Returns how many entries this one removed, and where to go on."""
+
+    def outdate(tx: Transaction) -> None:
+        topic, now = source_topic(cache_source(scope)), space.now()
+        tx.put(SourceChange(space=space.name, topic=topic, noted_at=now, changed_at=now))
+        tx.note("cache", scope or "all", "cleared")
+
+    def is_cleared(entry: CacheEntry) -> bool:
+        return scope in (None, entry.scope, entry.scope_name)
+
+    if after is None:
+        transact(space, outdate)
+    page = listed(space.store, CacheEntry, f"{space.name}#cache", after, limits.BULK_ITEMS, is_cleared)
+    return sum(remove(space, entry.id) for entry in page.items), page.after
+
+
 def _within_reach(space: Space, index: Index, scope: str, vector: Vector) -> list[tuple[CacheEntry, dict[str, float]]]:
     """Entries inside the distance that their score earns, flagged ones included."""
     settings = space.settings
@@ -95,7 +113,7 @@ def is_servable(space: Space, entry: CacheEntry, near: Sequence[Correction]) -> 
     """`near` are the corrections near the question."""
     if entry.held or entry.flagged or predates(entry.made_from, near):
         return False
-    return stands(Reader(space.store), space, entry.made_from)
+    return stands(Reader(space.store), space, entry.rests_on)
 
 
 def _may_hold_passages(question: str) -> bool:
@@ -138,7 +156,7 @@ def store_waiting_answer(space: Space, search: Search, entry_id: str) -> None:
         if (tally and tally.flagged) or tx.get(Suppression, suppression_key):
             return
         near = _corrections_near(tx, search, waiting.question)
-        if near is None or predates(waiting.made_from, near) or not stands(tx.unwatched(), space, waiting.made_from):
+        if near is None or predates(waiting.made_from, near) or not stands(tx.unwatched(), space, waiting.rests_on):
             return
         if (
             stored

@@ -22,5 +22,6 @@ WEBHOOKS = 20
 URL_CHARS = 2_000
 SPACES = 1_000
 PAGE_ITEMS = 200
+BULK_ITEMS = 100
 # DynamoDB holds 400 KB an item. Both back ends keep to it, so that a laptop's data always moves to AWS.
 RECORD_BYTES = 380_000

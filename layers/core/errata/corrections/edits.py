@@ -1,6 +1,6 @@
 """What the admin does to a correction directly."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from errata.corrections.versions import close_review, count_coverage, retire_copies, save_version, with_public_question
@@ -43,6 +43,12 @@ def edit(
         return save_version(tx, current, content, space.actor.id, status=status, counter_examples=examples, renew=renew)
 
     return transact(space, work)
+
+
+def retag(space: Space, correction_id: str, tags: Sequence[str], *, add: bool) -> Correction:
+    current = get_correction(Reader(space.store), space.name, correction_id)
+    changed = [*current.tags, *tags] if add else [tag for tag in current.tags if tag not in tags]
+    return edit(space, correction_id, {"tags": changed}, version=current.version)
 
 
 def revert(space: Space, correction_id: str, version: int | None) -> Correction:

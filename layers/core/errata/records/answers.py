@@ -45,6 +45,7 @@ class AnswerRecord(Record):
     sources: list[str] = []
     correction_id: str | None = None
     cache_entry_id: str | None = None
+    guided_by: list[str] = []  # for a lookup, those that the app was shown
     ballot: str = ""
     cacheable: bool = False
     match_kind: MatchKind | None = None

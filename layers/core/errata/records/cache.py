@@ -14,6 +14,10 @@ def entry_id_of(space: str, scope: str, question: str) -> str:
     return digest(space, scope, normalise(question))
 
 
+def cache_source(scope: str | None) -> str:
+    return f"cache:{digest(scope) if scope else 'all'}"
+
+
 def _key(space: str, entry_id: str, sort: str) -> Key:
     return Key(f"{space}#cache#{entry_id}", sort)
 
@@ -21,6 +25,7 @@ def _key(space: str, entry_id: str, sort: str) -> Key:
 class CacheEntry(Record):
     id: str
     scope: str
+    scope_name: str | None = None  # the request's `scope`
     question: str
     answer: str
     answer_id: str
@@ -49,6 +54,12 @@ class CacheEntry(Record):
     def ballot(self) -> str:
         """Votes belong to an answer's text, so they count before it is stored and outlast it."""
         return text_id(self.answer)
+
+    @property
+    def rests_on(self) -> Provenance:
+        """Clearing a cache outdates it, as a changed document would."""
+        caches = [cache_source(scope) for scope in (None, self.scope, self.scope_name)]
+        return self.made_from.including(Provenance(sources=caches))
 
     @property
     def shared(self) -> bool:

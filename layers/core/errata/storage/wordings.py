@@ -40,10 +40,11 @@ def locate(reader: Reader, space: str, content: Content) -> tuple[str, Correctio
 def with_wording(space: Space, wording_id: str, context: Context | None = None) -> list[Correction]:
     """The corrections that hold a wording, in every slot, or in those that the `context` falls under."""
     items = walk_partition(space.store, Pointer.key_of(space.name, wording_id).partition)
-    pointers = [decode(Pointer, item) for item in items]
-    fitting = {it.correction_id: it for it in pointers if context is None or pairs_of(it.context) <= pairs_of(context)}
-    found = Reader(space.store).get_all(Correction, [Correction.key_of(space.name, id) for id in fitting])
-    return [each for each in found if any(each.holds(it) for it in pointers if it.correction_id == each.id)]
+    pointers = (decode(Pointer, item) for item in items)
+    fitting = [each for each in pointers if context is None or pairs_of(each.context) <= pairs_of(context)]
+    keys = [Correction.key_of(space.name, each.correction_id) for each in fitting]
+    found = {each.id: each for each in Reader(space.store).get_all(Correction, keys)}
+    return [owner for each in fitting if (owner := found.get(each.correction_id)) and owner.holds(each)]
 
 
 def applying(space: Space, wording: str, context: Context) -> list[Correction]:

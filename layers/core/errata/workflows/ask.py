@@ -54,12 +54,12 @@ def ask(space: Space, ports: Ports, asked: Ask) -> Generator[Event, None, None]:
             reply = exchange.reply_from_memory()
             if asked.stream:
                 yield Started(exchange.answer(), reply.headers)
-            yield from _end(exchange, reply, chunks_of(reply))
+            yield from _end(exchange, ports, reply, chunks_of(reply))
             return
         exchange.guides = exchange.found.guides if ports.model.generates else []
         with closing(shared_calls.steps_of(ports, exchange, call)) as steps:
-            generated = exchange.generated = yield from _relay(exchange, steps)
-        yield from _end(exchange, generated.reply, generated.rest)
+            generated = exchange.generated = yield from _relay(exchange, ports, steps)
+        yield from _end(exchange, ports, generated.reply, generated.rest)
 
 
 def answer(space: Space, ports: Ports, asked: Ask) -> Finished:
@@ -75,7 +75,7 @@ def record_own_answer(space: Space, ports: Ports, asked: Ask, text: str, sources
         # The app's own lookup showed it these corrections, and it may have copied from them.
         exchange.found = look_up(space, ports, replace(_query(exchange), serve="never", cache_scope=None))
         exchange.generated = Generated(without_tags(ModelReply(text)), list(dict.fromkeys(sources)), exchange.asked_at)
-        return finish(exchange, durable=True)
+        return finish(exchange, ports, durable=True)
 
 
 def _query(exchange: Exchange) -> Query:
@@ -105,7 +105,7 @@ def _when_to_serve(asked: Ask) -> Serve:
     return "if_confirmed" if instructions_in(asked.messages) and not asked.question else "yes"
 
 
-def _relay(exchange: Exchange, steps: Iterator[Step]) -> Generator[Event, None, Generated]:
+def _relay(exchange: Exchange, ports: Ports, steps: Iterator[Step]) -> Generator[Event, None, Generated]:
     """If the stream breaks off or its reader leaves, what was said is recorded: its `answer_id` has gone out."""
     has_started, said = False, []
     try:
@@ -119,13 +119,13 @@ def _relay(exchange: Exchange, steps: Iterator[Step]) -> Generator[Event, None, 
     except (ErrataError, GeneratorExit):
         if has_started:
             exchange.generated = Generated.broken_off("".join(said), exchange.asked_at)
-            finish(exchange)
+            finish(exchange, ports)
         raise
     return step
 
 
-def _end(exchange: Exchange, reply: ModelReply, rest: Iterable[Chunk]) -> Iterator[Event]:
-    answer, chunks = finish(exchange), list(rest) if exchange.ask.stream else []
+def _end(exchange: Exchange, ports: Ports, reply: ModelReply, rest: Iterable[Chunk]) -> Iterator[Event]:
+    answer, chunks = finish(exchange, ports), list(rest) if exchange.ask.stream else []
     if exchange.space.settings.log_questions:
         question = (exchange.ask.question or text_of(exchange.ask.messages[-1]))[: limits.QUESTION_CHARS]
         log.info("question", extra={"question": question, "source": answer.source})

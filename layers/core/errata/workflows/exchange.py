@@ -14,7 +14,7 @@ from errata.language.extras import Extras, extras_of, for_other_words, reply_wit
 from errata.language.messages import earlier_answer_ids, prompt_of
 from errata.language.normalise import digest
 from errata.memos.search import Scored
-from errata.ports import Space
+from errata.ports import Search, Space
 from errata.ports.completions import clean_text
 from errata.ports.counters import Counter
 from errata.ports.models import Chunk, ModelReply
@@ -31,6 +31,7 @@ from errata.settings import Settings
 from errata.storage import counts
 from errata.storage.transactions import Transaction, transact
 from errata.telemetry import count, degradable, mark_degraded, reporting
+from errata.workflows import demand
 from errata.workflows.lookup import Found
 
 _EXTRAS_BYTES = 100_000
@@ -204,7 +205,7 @@ def _scope(settings: Settings, ask: Ask, model: str, parameters: Mapping[str, ob
     return digest(*parts)[:32]
 
 
-def finish(exchange: Exchange, *, durable: bool = False) -> Answer:
+def finish(exchange: Exchange, search: Search, *, durable: bool = False) -> Answer:
     """Asking is not a write that anyone was promised, so as a rule this does not wait for the disk."""
     space, generated = exchange.space, exchange.generated
     with reporting() as report:
@@ -212,11 +213,13 @@ def finish(exchange: Exchange, *, durable: bool = False) -> Answer:
         for part in generated.lacking if generated else ():
             mark_degraded(part)
         increments = _increments(exchange, answer, bool(report.degraded)) if exchange.ask.counted else []
+        record = _record(exchange, answer)
         with degradable("store"):
-            record = _record(exchange, answer)
             transact(space, lambda tx: _write(tx, exchange, record), durable=durable)
         with degradable("statistics"):
             space.counters.add(increments)
+        if exchange.ask.counted or generated:
+            demand.note_question(space, search, record, exchange.ask)
         count("Questions")
         answer.degraded = list(report.degraded)
     return answer
@@ -244,6 +247,7 @@ def _record(exchange: Exchange, answer: Answer) -> AnswerRecord:
         sources=[source[: limits.SOURCE_CHARS] for source in answer.sources[: limits.SOURCES]],
         correction_id=answer.correction_id,
         cache_entry_id=answer.cache_entry_id,
+        guided_by=answer.guided_by or [related.correction_id for related in answer.related],
         ballot=correction.ballot if correction else text_id(answer.answer or ""),
         cacheable=exchange.is_cacheable(generated) if generated else bool(entry),
         match_kind=match.kind if match else None,
@@ -278,6 +282,7 @@ def _write(tx: Transaction, exchange: Exchange, record: AnswerRecord) -> None:
             space=space.name,
             id=entry_id,
             scope=exchange.scope,
+            scope_name=ask.scope,
             question=record.question or "",
             answer=record.answer or "",
             answer_id=record.id,

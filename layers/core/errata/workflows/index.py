@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from errata import cache
+from errata.corrections.contradictions import note_rivals
 from errata.corrections.versions import retire_copies
 from errata.errors import ErrataError
 from errata.matching.neighbours import wording_parts
@@ -77,7 +78,10 @@ def _mark_copies(tx: Transaction, live: Correction) -> None:
 
 
 def _finish_correction(space: Space, search: Search, correction_id: str) -> None:
-    if (live := _live_correction(space, correction_id)) and _applies_to_all(space, live):
+    if not (live := _live_correction(space, correction_id)):
+        return
+    note_rivals(space, search, live)
+    if _applies_to_all(space, live):
         cache.retire_paraphrases(space, search, live)
         life.retire_paraphrases(space, search, live)
 

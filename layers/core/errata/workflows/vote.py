@@ -21,6 +21,7 @@ from errata.storage.reader import Records
 from errata.storage.transactions import Transaction, transact
 from errata.votes import complaints
 from errata.votes.thresholds import note_match
+from errata.workflows.demand import vote_counts
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,7 @@ def _count_vote(tx: Transaction, caller: Caller, answer: AnswerRecord, feedback:
     else:
         cache.apply_tally(tx, tally, voted_down=weight < 0, cacheable=answer.cacheable)
         complaints.record(tx, answer, (weight < 0) - (before < 0))
+    tx.count(*vote_counts(tx.space, answer, up=(weight > 0) - (before > 0), down=(weight < 0) - (before < 0)))
     if weight > 0:
         note_match(tx, answer, right=True)
     tally.expires_at = _record(tx, caller, answer, feedback, answer.ballot, tally.score)
@@ -113,6 +115,7 @@ def _report_wrong_match(tx: Transaction, caller: Caller, answer: AnswerRecord, f
             status = teach(tx, caller, correction.id, "counter_example", question).status
     if not previous:
         note_match(tx, answer, right=False)
+        tx.count(*vote_counts(tx.space, answer, down=1))
         _record(tx, caller, answer, feedback, pairing, tally.score)
     outcome = _outcome(tally)
     outcome.counter_example_status = status
