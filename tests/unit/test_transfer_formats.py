@@ -286,6 +286,7 @@ def test_a_page_gives_its_headings_as_questions_and_their_text_as_written(monkey
     "page",
     [
         "# FAQ\n\n**Why?**\nBecause.\n\n**How?**\n\nSo.\n",
+        "#\xa0FAQ\n##\xa0Why?\nBecause.\n##How?\nSo.\n",
         "Q: Why?\nA: Because.\n\nQ: How?\nA: So.\n",
         "## FAQ\n<details>\n<summary>Why?</summary>\n\nBecause.\n</details>\n"
         "<details><summary><b>How?</b></summary>\nSo.\n</details>",
@@ -397,7 +398,7 @@ def test_any_column_can_be_mapped_and_a_slip_is_named():
 
 def test_context_and_dates_are_read_or_refused_but_never_guessed():
     header = ["Question", "Answer", "Context", "Valid from", "Valid until"]
-    rows = [header, ["A?", "1.", "plan=pro; region = eu", (date(2027, 3, 1), "dd/mm/yyyy"), "2027-03-31"]]
+    rows = [header, ["A?", "1.", "plan=pro; region = eu", (date(2027, 3, 1), "dd/mm/yyyy"), "2027/03/31"]]
     rows += [
         ["B?", "2.", "Note: a passage"],
         ["C?", "3.", "", "01/02/2027"],
@@ -435,6 +436,7 @@ WRITERS = {
     "Azure": lambda faq: bare_tsv(
         [AZURE_HEADER] + [azure_row(q, a.replace("\n", r"\n"), n) for n, (qs, a) in enumerate(faq, 1) for q in qs]
     ),
+    "TSV": lambda faq: as_csv([["q", "a", "variants"], *([q, a, "\n".join(qs)] for (q, *qs), a in faq)], "\t"),
     "qna": lambda faq: "".join("# ? " + "\n- ".join(qs) + f"\n```markdown\n{a}\n```\n\n" for qs, a in faq),
     "QnABot": lambda faq: qnabot(*({"q": qs, "a": a} for qs, a in faq)),
     "MaxKB": lambda faq: as_csv([["分段内容（必填）", "问题（选填）"], *([a, "\n".join(qs)] for qs, a in faq)]),

@@ -70,7 +70,7 @@ FILES = {
     "qna pairs": (lambda: many(b"#? a\n"), ROWS),
     "qna wordings": (lambda: b"#? a\n" + many(b"- a\n"), ITEM),
     "nested HTML": (lambda: b"q,a\nA?," + b"<div>" * 3_000 + b"</div>", "nested too deeply"),
-    "HTML tags": (lambda: b"q,a\nA?," + b"<p></p>" * 200_000, "more tags than the limit"),
+    "HTML tags": (lambda: b"q,a\nA?," + b"<p></p>" * 20_000, "more tags than the limit"),
     "xlsx merged cells": (lambda: stuffed("sheet1.xml", b"<pageMargins", b'<mergeCell ref="A1:B9"/>'), PART),
     "xlsx rows": (lambda: stuffed("sheet1.xml", b"</sheetData>", b"<row><c><v>1</v></c></row>"), ROWS),
     "xlsx cells": (lambda: stuffed("sheet1.xml", b"</row></sheetData>", b"<c/>"), PART),

@@ -54,7 +54,7 @@ class _Splitter:
             end = self._past(self._empty_rows, start)
             if end == start:
                 line, end = self._row(start, number, quotes=self._quotes is not False)
-                if self._quotes is None and self._has_swallowed_rows(start, end, number):
+                if self._quotes is None and self._has_swallowed_rows(line, start, end):
                     line, end = self._row(start, number, quotes=False)
                 yield line
                 end = self._past(LINE_END, end)
@@ -90,19 +90,19 @@ class _Splitter:
                 "or give --no-quotes if quotes are plain text in this file."
             )
 
-    def _has_swallowed_rows(self, start: int, end: int, number: int) -> bool:
+    def _has_swallowed_rows(self, row: Line, start: int, end: int) -> bool:
         """A quote that was meant as text can be closed by an inch mark some rows on."""
-        if self._past(_REST_OF_LINE, start) >= end:
-            return False
         sign = "\t" if self._delimiter == "\t" else f"?{self._delimiter}"
+        if not any(sign in cell and LINE_END.search(cell) for cell in row.cells):
+            return False
         counts = {line[0].lstrip().count(sign) for line in _LINE.finditer(self._text, start, end) if line[0].strip()}
         if 0 in counts or (sign != "\t" and self._text.startswith('"', start)):
             return False
         if sign == "\t" and len(counts) == 1 and min(counts) >= 3:
             return True
-        last = number + line_ends(self._text, start, end)
+        last = row.number + line_ends(self._text, start, end)
         raise unreadable(
-            f"A quote joins line {number} to line {last} as one row, but each looks like a row of its own. "
+            f"A quote joins line {row.number} to line {last} as one row, but each looks like a row of its own. "
             "Give --no-quotes if they are, or --quotes if they are one."
         )
 

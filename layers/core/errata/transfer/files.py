@@ -36,6 +36,8 @@ _OTHER_FORMATS = {
 # Left to choose among all that it knows, chardet reads a lone £ as a DOS letter.
 _ENCODINGS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
 _SAMPLE_ROWS = 100
+# Markdown wants a plain space after a heading's marks. Without one, a question would join the answer above it.
+_LOOSE_HEADING = re.compile(r"^(?:(#++)[\xa0\u3000]|(#{2,6})(?=\w[^\n?？]*+[?？]))", re.MULTILINE)
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
 _GARBLED_UTF_8 = re.compile("[ÂÃ][\xa0-\xbf]|â€")
 
@@ -96,6 +98,7 @@ def _opened(
     said_to_be_a_table = options.delimiter or options.question_column or options.columns or not options.header
     if not (said_to_be_a_table or has_header(text, options)):
         plain = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        plain = _LOOSE_HEADING.sub(r"\1\2 ", plain)
         if looks_like_qna(plain):
             return "qna", encoding, read_qna(plain, allowance)
         if looks_like_page(plain):

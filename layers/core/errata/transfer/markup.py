@@ -18,7 +18,9 @@ _PROOF = re.compile(r"</|<br\b|<img\s", re.IGNORECASE)
 _ABOUT_MARKUP = re.compile(r"html|xml|jsx|\btags?\b|</?\w++>", re.IGNORECASE)
 # HTML would fold the spaces and line ends of a text that has only a few tags in it. These characters stand in.
 _SPACES, _STAND_INS = " \t\n", "\ufdd0\ufdd1\ufdd2"
-_MOST_TAGS = 4_000
+# Python's HTML parser searches to the end of the text for each tag that is left open.
+_NEVER_CLOSED = re.compile(r"<(?!!|[^<>]*+>)")
+_MOST_TAGS, _MOST_CHARS = 4_000, 500_000
 
 
 class _Converter(MarkdownConverter):
@@ -42,8 +44,12 @@ def as_markdown(answer: str, question: str) -> str:
         return answer
     if answer.count("<") > _MOST_TAGS:
         raise Invalid(f"correct_answer: its HTML has more tags than the limit of {_MOST_TAGS:,}.")
+    if len(answer) > _MOST_CHARS:
+        raise Invalid(f"correct_answer: its HTML is longer than the limit of {_MOST_CHARS:,} characters.")
     try:
-        text = _WHOLE.convert(answer) if is_whole else _AMONG_TEXT.convert(_protected(pieces))
+        text = (
+            _WHOLE.convert(_NEVER_CLOSED.sub("&lt;", answer)) if is_whole else _AMONG_TEXT.convert(_protected(pieces))
+        )
     except (RecursionError, AssertionError, ValueError):
         raise Invalid("correct_answer: its HTML is broken, or nested too deeply.") from None
     return text.translate(str.maketrans(_STAND_INS + "\xa0", _SPACES + " ")).strip()

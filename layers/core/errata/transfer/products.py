@@ -58,7 +58,7 @@ def _metadata(value: Any) -> list[tuple[str, str]]:
             value = json.loads(value)
     if isinstance(value, list):
         return [(str(pair.get("name")), str(pair.get("value"))) for pair in value if isinstance(pair, dict)]
-    pairs = [pair.partition(":") for pair in value.split("|")] if isinstance(value, str) else []
+    pairs = [pair.partition(":") for pair in value.split("|")] if isinstance(value, str) and value[:1] != "{" else []
     return [(name.strip(), value.strip()) for name, _, value in pairs if name.strip() and value.strip()]
 
 

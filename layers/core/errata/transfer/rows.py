@@ -295,6 +295,6 @@ def _moment(item: Item, name: str) -> float | None:
     if not (text := item.only(name)):
         return None
     try:
-        return read_moment(text, end=name == "valid_until")
+        return read_moment(text.replace("/", "-"), end=name == "valid_until")
     except (ValueError, OverflowError):
-        raise Invalid(f'{name}: write "{shown(text, 40)}" with the year first, such as 2027-03-01.') from None
+        raise Invalid(f'{name}: write "{shown(text, 40)}" as year-month-day, such as 2027-03-01.') from None
