@@ -8,7 +8,7 @@ export ORT_DISABLE_TELEMETRY=1
 lacks() { [ -z "${!1:-}" ] && echo "Skipped: $1 is not set."; }
 
 names=("$@")
-[ $# -gt 0 ] || names=(speed scale soak memos import_speed round_trips cold_start)
+[ $# -gt 0 ] || names=(speed scale console soak memos import_speed round_trips cold_start)
 for name in "${names[@]}"; do
   printf '\n## %s\n\n' "$name"
   case $name in

@@ -97,3 +97,26 @@ def test_eval_measures_a_set_beside_the_cosine_rule(tmp_path):
 
     path.write_text(json.dumps(labelled | {"store": []}))
     assert "ask.0.expect" in run_errata("eval", path).stderr
+
+
+def test_a_reviewers_round_from_the_command_line(server, errata):
+    errata("ask", QUESTION, "--lookup")
+    errata("ask", PARAPHRASE, "--lookup")
+    (gap,) = errata("gaps", "--json")["items"]
+    id = errata("gaps", "correct", gap["id"][:12], "Hold both buttons.", "--json")["id"]
+    assert errata("gaps") == "None.\n"
+
+    errata("correct", gap["question"], "Use the app.", "--context", "model=x1", "--valid-until", "2090-01-01")
+    assert errata("ask", PARAPHRASE, "--context", "model=x1").startswith("Use the app.")
+    assert '{"model": "x1"}' in errata("corrections", "siblings", id)
+
+    rival = errata("correct", "How do I pair the headphones?", "Shake them.", "--json")["id"]
+    server.wait_for_index()
+    assert rival[:12] in errata("contradictions")
+    assert "Done: 2 of 3." in errata("corrections", "tag", id, rival, "0" * 64, "--tag", "audio", fails=True)
+    assert errata("corrections", "merge", id, rival, "--json")["tags"] == ["audio"]
+
+    errata("ask", "How do I unpair my headphones?")
+    (hit,) = errata("corrections", "hits", id, "--json")["items"]
+    assert "unpair" in errata("corrections", "learn", id, hit["id"][:12], "counter_example")
+    assert errata("cache", "clear", "--yes").startswith("Removed ")
