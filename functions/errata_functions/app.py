@@ -3,6 +3,7 @@
 import base64
 import copy
 import json
+import re
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -27,6 +28,7 @@ from errata_functions.http.routes import Route
 from errata_functions.runtime import lambda_ports, publish_metrics
 
 _DEFAULT_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+_USERS_NAME = re.compile("(?<=^/api/users/).*", re.DOTALL)  # an erased name must not stay behind in the log
 _SECONDS_TO_REPLY = 2
 _TOO_LONG = "The answer takes longer than this gateway's 30 seconds; ask at the stack's StreamUrl."
 
@@ -153,7 +155,7 @@ def _check_caller(call: Call, route: Route) -> None:
 def _record(call: Call, status: int, report: Report, began: float) -> None:
     details = {
         "method": call.event.http_method,
-        "path": call.event.path[:200],
+        "path": _USERS_NAME.sub("…", call.event.path[:200]),
         "status": status,
         "space": call.space_name,
         "role": call.caller.role,

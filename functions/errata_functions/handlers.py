@@ -26,6 +26,7 @@ from errata_functions.routes import (
     service,
     transfer_backup,
     upkeep,
+    users,
     webhooks,
 )
 from errata_functions.routes import cache as cached_answers
@@ -68,6 +69,7 @@ FUNCTIONS = {
         transfer_backup.routes,
         files.routes,
         upkeep.routes,
+        users.routes,
     ),
 }
 chat_handler = FUNCTIONS["chat"]

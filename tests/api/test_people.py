@@ -24,7 +24,7 @@ LET_IN = {
 }
 # Stated apart from the routes, so that a route which declares too little is caught.
 FOR_OWNERS = r"/api/(backup|restore|reindex)"
-FOR_ADMINS = r"/api/(keys|people|audit|webhooks|users|release)"
+FOR_ADMINS = r"/api/(keys|people|audit|webhooks|users|erasures|release)"
 ASKING = r"/(chat|lookup|markdown|api/explain|api/sign-(in/\w+|out))"
 OPEN = r"/(|admin|health|openapi\.json|widget|widget\.js|static/.*|api/sign-in.*)"
 

@@ -1,5 +1,6 @@
 """`errata people`, `audit`, `webhooks` and `erase`."""
 
+import time
 from pathlib import Path
 from typing import get_args
 
@@ -102,4 +103,25 @@ def delete_webhook(session: Session, id: str) -> None:
     session.show(session.api.request("DELETE", f"{_WEBHOOKS}/{session.full_id(_WEBHOOKS, id)}"), "Deleted.")
 
 
-COMMANDS = (people, audit, webhooks)
+@click.command()
+@click.argument("user")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+@with_session
+def erase(session: Session, user: str, yes: bool) -> None:
+    """Erase all that USER, as an app of this space names them, said or was told. It cannot be undone."""
+    if not yes:
+        click.confirm(f"Erase {user} for good?", abort=True, err=True)
+    done = session.api.post("/api/erasures", {"user": user})
+    while not done["finished"]:
+        time.sleep(2)
+        done = session.api.get(f"/api/erasures/{done['id']}")
+    lines = [f"Records deleted: {done['removed']}. Kept without the name: {done['anonymised']}."]
+    if not done["removed"] + done["anonymised"]:
+        lines.append("Nothing was stored under that name in this space; check its spelling and --space.")
+    if done["to_reword"]:
+        lines += ["These have no question but this user's message. Give each a public one, and erase again:"]
+        lines += [f"  errata corrections edit {id} --public-question TEXT" for id in done["to_reword"]]
+    session.show(done, "\n".join(lines))
+
+
+COMMANDS = (people, audit, webhooks, erase)

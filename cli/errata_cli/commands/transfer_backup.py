@@ -18,6 +18,7 @@ _REASONS = {
     "newer": "newer here",
     "revoked": "revoked since",
     "voted_out": "voted out since",
+    "erased": "of end users who were erased since",
     "removed": "corrected or deleted since",
     "reviewed": "reviewed since",
 }

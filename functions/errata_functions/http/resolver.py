@@ -109,7 +109,7 @@ def _signature(route: Route) -> inspect.Signature:
     parameters = []
     for parameter in list(own.parameters.values())[1:]:
         kind = parameter.annotation
-        marked = {"body": kind, "query": Annotated[kind, Query()]}.get(parameter.name, _Id)
+        marked = {"body": kind, "query": Annotated[kind, Query()]}.get(parameter.name, _Id if kind is str else kind)
         parameters.append(parameter.replace(annotation=marked))
     if route.access != "open":
         space = inspect.Parameter("asked_space", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_Space)

@@ -10,7 +10,7 @@ from errata.corrections import edits, review
 from errata.corrections.contradictions import note_rivals
 from errata.corrections.proposals import submit
 from errata.errors import Invalid
-from errata.language.normalise import normalise
+from errata.language.normalise import normalise, question_id
 from errata.language.personal_data import has_personal_data
 from errata.ports import Space
 from errata.records.callers import Caller
@@ -116,6 +116,8 @@ def _what_was_said(space: Space, caller: Caller, answer_id: str, fields: dict[st
     """The server's record of the wrong answer outranks the caller's."""
     answer = get_answer(space, answer_id)
     said = {"wrong_answer": answer.answer, "wrong_answer_sources": answer.sources} if answer.answer else {}
+    quoted = [answer.question, None if answer.correction_id else answer.answer] if answer.asker else []
+    fields = fields | {"typed_by": {question_id(text): answer.asker for text in quoted if text}}
     key = Correction.key_of(space.name, answer.correction_id or "")
     if served := answer.correction_id and Reader(space.store).get(Correction, key):
         fields = {"context": served.context} | fields

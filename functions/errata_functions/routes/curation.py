@@ -111,10 +111,12 @@ def list_gaps(call: Call, query: TopQuery) -> Page[Gap]:
 @routes.post("/api/gaps/correct", "reviewer")
 def answer_gap(call: Call, body: GapAnswerBody) -> Corrected:
     """Make one correction of these wordings. They stay private, unless `public_question` is one of them."""
-    typed = [wording.question for wording in demand.get_wordings(call.space, body.wording_ids)]
+    wordings = demand.get_wordings(call.space, body.wording_ids)
+    typed = [wording.question for wording in wordings]
     question = body.public_question or typed[0]
     fields = body.model_dump(exclude={"wording_ids", "public_question"}, exclude_none=True)
     offered = Content(original_question=question, question_variants=typed, private_wordings=typed, **fields)
+    offered.typed_by = {wording.id: wording.asker for wording in wordings}
     reply = submitted(call, call.caller, offered, body.public_question)
     demand.close_gaps(call.space, body.wording_ids)
     return reply
@@ -142,7 +144,7 @@ def learn_from_hit(call: Call, id: str, wording_id: str, body: LessonBody) -> Co
     own = get_correction(reader, call.space.name, id).original_question
     if body.make == "counter_example" and not distinct_questions([wording.question], without=[own]):
         raise Invalid("That is the correction's own question, so it cannot be a counter-example.")
-    transact(call.space, lambda tx: teach(tx, call.caller, id, body.make, wording.question))
+    transact(call.space, lambda tx: teach(tx, call.caller, id, body.make, wording.question, wording.asker))
     return correction_view(call.space, get_correction(reader.unwatched(), call.space.name, id))
 
 

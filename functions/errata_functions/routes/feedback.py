@@ -71,6 +71,7 @@ def vote_on_cache_entry(call: Call, id: str, body: VoteBody) -> Voted:
 @routes.post("/api/feedback/same", "contributor")
 def confirm_same_question(call: Call, body: SameBody) -> ProposedVariant:
     """Say that a related question is the one that was asked, which makes the asked one a variant."""
-    question = get_answer(call.space, body.answer_id).standalone_question()
-    status = same_question(call.space, call.caller.on_behalf_of(body.user), body.correction_id, question).status
+    asked, caller = get_answer(call.space, body.answer_id), call.caller.on_behalf_of(body.user)
+    question = asked.standalone_question()
+    status = same_question(call.space, caller, body.correction_id, question, asked.asker).status
     return ProposedVariant(correction_id=body.correction_id, variant=question, status=status)

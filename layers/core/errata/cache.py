@@ -213,11 +213,12 @@ def apply_tally(tx: Transaction, tally: Tally, *, voted_down: bool, cacheable: b
             tx.put(Suppression(space=space.name, id=tally.target_id, expires_at=until))
 
 
-def block_pairing(tx: Transaction, entry_id: str, question: str) -> None:
+def block_pairing(tx: Transaction, entry_id: str, question: str, asker: str) -> None:
     """This question no longer gets this entry. It needs no review: the worst outcome is a model call."""
     entry = tx.get(CacheEntry, CacheEntry.key_of(tx.space.name, entry_id))
     if entry and len(entry.counter_examples) < limits.COUNTER_EXAMPLES:
         entry.counter_examples = distinct_questions([*entry.counter_examples, question], without=[entry.question])
+        entry.typed_by.setdefault(question_id(question), asker)
         tx.put(entry)
 
 

@@ -104,7 +104,7 @@ def merge(space: Space, kept_id: str, other_id: str) -> Correction:
         content.private_wordings = kept.private_wordings + distinct_questions(
             other.private_wordings, without=kept.wordings
         )
-        content.tags = kept.tags + other.tags
+        content.tags, content.typed_by = kept.tags + other.tags, other.typed_by
         remove(tx, other)
         for wording in other.wordings if other.slot == kept.slot else []:
             tx.delete(Pointer.key_of(space.name, question_id(wording), other.slot))

@@ -67,6 +67,8 @@ def restore_version(tx: Transaction, current: Correction, version: int, status: 
         raise NotFound(f"version: the correction has no {version if version > 0 else 'earlier version'}.")
     # Going back to an old answer publishes no wording, and hides none.
     old.private_wordings = current.private_wordings + distinct_questions(old.private_wordings, without=current.wordings)
+    if question_id(old.original_question) != question_id(current.original_question):  # one of them was erased
+        old.original_question = current.original_question
     return save_version(tx, current, old, tx.space.actor.id, status=status, counter_examples=old.counter_examples)
 
 

@@ -9,6 +9,7 @@ from errata.corrections.versions import (
     merged,
     save_version,
     tidied,
+    typists,
     with_public_question,
 )
 from errata.errors import Forbidden, NotFound
@@ -44,7 +45,8 @@ def submit(space: Space, caller: Caller, offered: Content, public_question: str 
             publish(tx, current, offered, caller.id, public_question)
         elif not (current and current.status == "live" and current.content() == content):
             check_wordings_are_free(tx.unwatched(), space.name, correction_id, content)
-            _propose(tx, correction_id, current, tidied(offered), caller.id)
+            proposal = tidied(offered).quoting(typists(None, offered, offered.typed_by, caller.id))
+            _propose(tx, correction_id, current, proposal, caller.id)
             return Submitted(correction_id, "pending")
         return Submitted(correction_id, "live")
 
@@ -82,7 +84,8 @@ def publish(
     tx: Transaction, current: Correction | None, offered: Content, author: str, public_question: str | None = None
 ) -> Correction:
     """Put an answer in service, and close the proposals that it fulfils."""
-    saved = save_version(tx, current, with_public_question(merged(current, offered), public_question), author)
+    content = with_public_question(merged(current, offered), public_question)
+    saved = save_version(tx, current, content.quoting(offered.typed_by), author)
     for item in open_items(tx, saved, "correction"):
         if item.content and _fulfils(saved, item.content):
             close_review(tx, saved, item.id)
@@ -90,16 +93,18 @@ def publish(
     return saved
 
 
-def same_question(space: Space, caller: Caller, correction_id: str, question: str) -> Submitted:
+def same_question(space: Space, caller: Caller, correction_id: str, question: str, asker: str | None) -> Submitted:
     submitted = transact(
-        space.changed_by(caller.actor), lambda tx: teach(tx, caller, correction_id, "variant", question)
+        space.changed_by(caller.actor), lambda tx: teach(tx, caller, correction_id, "variant", question, asker)
     )
     count_feedback(space, caller.id)
     return submitted
 
 
-def teach(tx: Transaction, caller: Caller, correction_id: str, lesson: Lesson, question: str) -> Submitted:
-    """`question` is, or is not, another wording of this correction."""
+def teach(
+    tx: Transaction, caller: Caller, correction_id: str, lesson: Lesson, question: str, asker: str | None = None
+) -> Submitted:
+    """`question`, which `asker` typed, is or is not another wording of this correction."""
     current = get_correction(tx, tx.space.name, correction_id)
     if current.status != "live":
         raise NotFound(f"Correction {correction_id} is not in service.")
@@ -107,12 +112,12 @@ def teach(tx: Transaction, caller: Caller, correction_id: str, lesson: Lesson, q
     if normalise(question) in map(normalise, known):
         return Submitted(current.id, "live")
     if not caller.needs_review(tx.space.settings):
-        learn(tx, current, lesson, question, caller.id)
+        learn(tx, current, lesson, question, caller.id, asker=asker)
         return Submitted(current.id, "live")
     if lesson == "variant":
         check_wordings_are_free(tx.unwatched(), tx.space.name, current.id, _with_variant(current, question))
     item = open_item(tx, current, lesson, normalise(question))
-    item.text = item.text or question
+    item.text, item.asker = item.text or question, item.asker or asker
     item.support(caller.id)
     tx.put(item)
     tx.put(current)
@@ -120,17 +125,24 @@ def teach(tx: Transaction, caller: Caller, correction_id: str, lesson: Lesson, q
 
 
 def learn(
-    tx: Transaction, current: Correction, lesson: Lesson, question: str, author: str, public_question: str | None = None
+    tx: Transaction,
+    current: Correction,
+    lesson: Lesson,
+    question: str,
+    author: str,
+    public_question: str | None = None,
+    asker: str | None = None,
 ) -> Correction:
+    quoted = {question_id(question): asker or author}
     if lesson == "variant":
         content = with_public_question(_with_variant(current, question), public_question)
-        return save_version(tx, current, content, author, status=current.status)
+        return save_version(tx, current, content.quoting(quoted), author, status=current.status)
     content = current.content()
     content.question_variants = [
         other for other in current.question_variants if normalise(other) != normalise(question)
     ]
     examples = [*current.counter_examples, question]
-    return save_version(tx, current, content, author, status=current.status, counter_examples=examples)
+    return save_version(tx, current, content.quoting(quoted), author, status=current.status, counter_examples=examples)
 
 
 def open_item(tx: Transaction, correction: Correction, kind: ReviewKind, detail: str = "") -> ReviewItem:
@@ -179,7 +191,7 @@ def _propose(tx: Transaction, correction_id: str, current: Correction | None, of
     )
     # The id covers all that would go live, so nobody can alter a proposal after the admin has read it.
     detail = offered.model_dump_json(
-        exclude={"original_question", "wrong_answer", "wrong_answer_sources", "private_wordings"}
+        exclude={"original_question", "wrong_answer", "wrong_answer_sources", "private_wordings", "typed_by"}
     )
     own_id = ReviewItem.id_of("correction", current.id, detail)
     waiting, agreeing = {}, []

@@ -88,7 +88,7 @@ def _approve(tx: Transaction, current: Correction, item: ReviewItem, public_ques
     if item.content:
         return publish(tx, current, item.content, author, public_question)
     if item.kind == "variant" or item.kind == "counter_example":
-        return learn(tx, current, item.kind, item.text or "", author, public_question)
+        return learn(tx, current, item.kind, item.text or "", author, public_question, item.asker)
     if item.kind == "disputed":
         return _reinstate(tx, current)
     return current

@@ -1,6 +1,6 @@
 """The one way in which a correction changes. Every function works inside its caller's transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from errata import limits
 from errata.errors import Conflict, Invalid
@@ -92,7 +92,7 @@ def save_version(
     renew: bool = False,
 ) -> Correction:
     """Store `content` as the next version, unless it changes nothing. A new answer starts a new life and ballot."""
-    space, content = tx.space, tidied(content)
+    space, quoted, content = tx.space, content.typed_by, tidied(content)
     if counter_examples is None:
         counter_examples = current.counter_examples if current else []
     examples = distinct_questions(counter_examples, without=content.wordings)
@@ -109,6 +109,7 @@ def save_version(
         identity = {"space": space.name, "id": locate(tx, space.name, content)[0]}
         saved = Correction.model_validate(dict(content) | stamp | identity)
     saved.version += 1
+    saved.typed_by = typists(current, saved, quoted, author)
     new_answer = not (current and continues and same_answer(current.correct_answer, content.correct_answer))
     if new_answer:
         saved.correction_count, saved.answered_by = saved.correction_count + 1, author
@@ -122,6 +123,17 @@ def save_version(
     tx.put(Version.model_validate(saved.model_dump()))
     put_correction(tx, current, saved)
     return saved
+
+
+def typists(before: Correction | None, after: Content, quoted: Mapping[str, str], author: str) -> dict[str, str]:
+    """A text stays with whoever typed it first. A new one is the author's, unless it is `quoted` from an asker."""
+    earlier = dict.fromkeys(_private_texts(before), "") | before.typed_by if before and before.version else {}
+    return {id: typist for id in _private_texts(after) if (typist := earlier.get(id, quoted.get(id, author)))}
+
+
+def _private_texts(content: Content) -> list[str]:
+    examples = content.counter_examples if isinstance(content, Correction) else []
+    return [question_id(text) for text in (*content.private_wordings, *examples, content.wrong_answer) if text]
 
 
 def put_correction(tx: Transaction, before: Correction | None, after: Correction) -> None:

@@ -55,7 +55,7 @@ def edit(
             life.link_to_question(tx, memo, question_id(prompt))
         memo.elements = elements or memo.elements
         if elements:  # the admin vouches for it as of now
-            memo.made_from = Provenance(made_at=space.now(), texts=[memo.life])
+            memo.made_from = Provenance(made_at=space.now(), texts=[memo.life], asker=memo.made_from.asker)
         memo.prompt_public = memo.prompt_public if prompt_public is None else prompt_public
         memo.scope = None if every_scope else memo.scope
         if shared is not None:

@@ -56,6 +56,7 @@ class AnswerRecord(Record):
     whole: bool = True  # False if the model was cut off, or had nothing to say
     made_from: Provenance = Provenance()
     shared: bool = False
+    asker: str | None = None
     person: str | None = None
     memo_scope: str = ""
     by_reviewer: bool = False
@@ -67,6 +68,11 @@ class AnswerRecord(Record):
 
     def key(self) -> Key:
         return self.key_of(self.space, self.id)
+
+    @property
+    def wording_by(self) -> str | None:
+        """Who typed the question that it was matched to, or else its own."""
+        return self.made_from.asker or self.asker
 
     @property
     def target_id(self) -> str:

@@ -39,6 +39,7 @@ class CacheEntry(Record):
     feedback_score: int = 0
     flagged: bool = False
     counter_examples: list[str] = []
+    typed_by: dict[str, str] = {}  # the author of each counter-example, by its hash
 
     @staticmethod
     def key_of(space: str, entry_id: str) -> Key:

@@ -42,6 +42,7 @@ class Content(Model):
     context: dict[str, str] = {}
     valid_from: float | None = None
     valid_until: float | None = None
+    typed_by: dict[str, str] = {}  # whose the private wordings, counter-examples and wrong answer are, by their hashes
 
     @property
     def slot(self) -> str:
@@ -74,7 +75,11 @@ class Content(Model):
         return preferred if preferred in public else next(iter(public), None)
 
     def content(self) -> "Content":
-        return Content(**{name: getattr(self, name) for name in Content.model_fields})
+        """Whose the texts are is left out, as it makes no difference to a version."""
+        return Content(**{name: getattr(self, name) for name in Content.model_fields if name != "typed_by"})
+
+    def quoting(self, typed_by: Mapping[str, str]) -> "Content":
+        return self.model_copy(update={"typed_by": dict(typed_by)})
 
 
 def with_unknown_origin(content: dict[str, Any]) -> dict[str, Any]:

@@ -23,11 +23,13 @@ class Provenance(Model):
     corrections: dict[str, str] = {}  # those near its question: the id of each one's text, by correction
     memos: dict[str, str] = {}  # those that the model was shown: each one's edition, by memo
     sources: list[str] = []
+    asker: str | None = None  # whose question it was first made for
 
     def including(self, other: "Provenance") -> "Provenance":
         """What was written from a memo also rests on all that the memo rests on."""
         return Provenance(
             made_at=self.made_at,
+            asker=self.asker,
             texts=list(dict.fromkeys(self.texts + other.texts)),
             corrections=other.corrections | self.corrections,
             memos=other.memos | self.memos,

@@ -19,6 +19,7 @@ class ReviewItem(Record):
     supporters: list[str] = []
     content: Content | None = None  # of a proposed correction
     text: str | None = None  # a variant, a counter-example, a dispute's latest comment, or the source that changed
+    asker: str | None = None  # who typed a variant or a counter-example
 
     @staticmethod
     def key_of(space: str, item_id: str) -> Key:

@@ -4,10 +4,10 @@ import random
 from collections.abc import Iterable
 
 from errata import limits
-from errata.language.normalise import digest
 from errata.ports import Space
 from errata.ports.counters import Counter, CounterKey, Counters
 from errata.records.callers import DEFAULT_SPACE
+from errata.records.erasures import erasure_id
 from errata.records.provenance import EVERY_SPACE
 from errata.telemetry import degradable
 
@@ -74,11 +74,16 @@ def unexpired(space: Space, counter: Counter | None) -> int:
 def notice_person(space: Space, person: str, role: str) -> dict[str, int]:
     """Mark a person as seen today. Returns what that adds to the day's counts."""
     day = int(space.now() // DAY)
-    key = CounterKey(board(space, "seen"), f"{day}#{digest(person)[:32]}")
+    key = CounterKey(board(space, "seen"), f"{day}#{erasure_id(person)}")
     with degradable("statistics"):
         seen = space.counters.add([Counter(key, {role: 1}, expires_at=(day + 2) * DAY)])[0].values
         return {"users": int(sum(seen.values()) == 1), "feedback_users": int(role == "feedback" and seen[role] == 1)}
     return {}
+
+
+def forget_person(space: Space, id: str) -> None:
+    today = int(space.now() // DAY)
+    space.counters.drop([CounterKey(board(space, "seen"), f"{day}#{id}") for day in (today - 1, today)])
 
 
 def count_feedback(space: Space, person: str) -> None:

@@ -6,6 +6,7 @@ from errata.records.audit import AUDIT, AuditEntry
 from errata.records.base import Record
 from errata.records.cache import CacheEntry, WaitingEntry
 from errata.records.corrections import Correction, Pointer, Version
+from errata.records.erasures import ERASURES, Erasure
 from errata.records.keys import AppKey, Revocation
 from errata.records.memos import Memo
 from errata.records.people import Person
@@ -24,7 +25,6 @@ _KINDS: dict[tuple[str, str], type[Record]] = {
     ("answer", "-"): AnswerRecord,
     ("correction", "-"): Correction,
     ("correction", "version"): Version,
-    ("wording", "-"): Pointer,
     ("review", "-"): ReviewItem,
     ("cache", "entry"): CacheEntry,
     ("cache", "waiting"): WaitingEntry,
@@ -35,6 +35,7 @@ _KINDS: dict[tuple[str, str], type[Record]] = {
     ("retired", "-"): RetiredText,
     ("changed", "-"): SourceChange,
 }
+_SINGLE_PARTITIONS: dict[str, type[Record]] = {WEBHOOKS: Webhook, ERASURES: Erasure}
 _TOPICS = ("question", "correction", "memo", "text", "source")
 
 
@@ -42,12 +43,12 @@ def kind_of(key: Key) -> type[Record] | None:
     """A partition is named SPACE#WORD#ID or SPACE#WORD; for what belongs to the whole deployment, WORD#ID or WORD."""
     parts, sort = key.partition.split("#", 2), key.sort.split("#")
     if not parts[1:]:
-        return Webhook if key.partition == WEBHOOKS else None
+        return _SINGLE_PARTITIONS.get(key.partition)
     if parts[1:] == [AUDIT]:
         return AuditEntry
     if parts[-2] in _TOPICS and sort[2:]:  # a link's sort key is SPACE#KIND#ID
         return Link
-    return _KINDS.get((parts[-2], sort[0]))
+    return Pointer if parts[-2] == "wording" else _KINDS.get((parts[-2], sort[0]))
 
 
 def record_of(item: Item) -> Record | None:

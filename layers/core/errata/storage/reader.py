@@ -56,9 +56,12 @@ class Reader:
         """None stands for an item that was found absent."""
         self._items.update(items)
 
-    def get(self, kind: type[R], key: Key) -> R | None:
+    def item(self, key: Key) -> Item | None:
         self.load([key])
-        item = self._items[key]
+        return self._items[key]
+
+    def get(self, kind: type[R], key: Key) -> R | None:
+        item = self.item(key)
         return decode(kind, item) if item else None
 
     def get_all(self, kind: type[R], keys: Sequence[Key]) -> list[R]:

@@ -16,6 +16,7 @@ from errata.storage.outbox import OUTBOX
 from errata.storage.reader import Reader
 from errata.transfer.backup_file import VERSION, CounterLine, Header, ItemLine, Tally, as_line
 from errata.transfer.uploads import PARTITION_PREFIX
+from errata.workflows.erasure import all_erasures
 
 RESTORE_KEY = Key("restore")
 UNFINISHED = "A restore that replaces everything is unfinished, so data is missing; run it again."
@@ -60,8 +61,8 @@ def is_data(key: Key) -> bool:
 
 
 def is_statistic(key: CounterKey) -> bool:
-    """Quotas belong to the deployment that spent them."""
-    return key.board != "quota"
+    """Quotas belong to the deployment that spent them, and the marks of who came today to those people."""
+    return key.board != "quota" and not key.board.endswith("#seen")
 
 
 def backup_piece(ports: Ports, progress: Progress) -> bytes:
@@ -69,6 +70,8 @@ def backup_piece(ports: Ports, progress: Progress) -> bytes:
     if restore_state(ports.store).unfinished:
         # A nightly backup would put half of the data in place of the file that has all of it.
         raise Conflict(f"{UNFINISHED} No backup is made until then.", code="restore_unfinished")
+    if not all(erasure.finished_at for erasure in all_erasures(ports.store)):
+        raise Conflict("An end user is being erased; make the backup when that is done.", code="erasure_unfinished")
     give_up = time.monotonic() + _SECONDS
     piece = bytearray()
     if not progress.tally.lines:

@@ -5,7 +5,7 @@ voted out stays out.
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -17,6 +17,7 @@ from errata.records.audit import AuditEntry
 from errata.records.base import Model, R, Record, in_time_order
 from errata.records.cache import CacheEntry
 from errata.records.corrections import Correction, Pointer, Version
+from errata.records.erasures import Erasure
 from errata.records.keys import AppKey, Revocation
 from errata.records.memos import Memo
 from errata.records.people import Person
@@ -26,9 +27,10 @@ from errata.records.votes import Tally, VoteEvent, partition_of
 from errata.storage.kinds import record_of
 from errata.storage.links import Link
 from errata.storage.reader import decode, encode
+from errata.workflows.erasure import users_named, without_user
 
-Reason = Literal["newer", "revoked", "voted_out", "removed", "reviewed"]
-_BOARDS_THAT_FALL = ("complaints", "wrong-sources")
+Reason = Literal["newer", "revoked", "voted_out", "removed", "erased", "reviewed"]
+_BOARDS_THAT_FALL = ("complaints", "wrong-sources", "gaps", "hits-")
 
 
 class Kept(Model):
@@ -46,6 +48,7 @@ class Decision:
     put: Sequence[Item] = ()
     delete: Sequence[Key] = ()
     kept: Reason | None = None  # why the backup's entry is left out, or changed
+    entry: Item | None = None  # the backup's, without the words of erased users
 
 
 @dataclass
@@ -57,6 +60,7 @@ class Present:
     replacing: bool
     as_if_cleared: bool  # for the dry run of a replacing restore
     missing_keys_are_revoked: bool
+    erased: Collection[tuple[str, str]]  # the space and id of each erasure that the backup does not know of
     _items: dict[Key, Item | None] = field(default_factory=dict)
 
     def load(self, keys: Sequence[Key]) -> None:
@@ -80,7 +84,7 @@ class Present:
 def outlasts_replacing(item: Item) -> bool:
     """The records that keep something out of service; the audit log; and the people, of whom one is restoring."""
     match record_of(item):
-        case Revocation() | RetiredText() | SourceChange() | AuditEntry() | Person():
+        case Revocation() | RetiredText() | SourceChange() | AuditEntry() | Person() | Erasure():
             return True
         case Tally() as tally:
             return tally.flagged or tally.deleted
@@ -90,9 +94,18 @@ def outlasts_replacing(item: Item) -> bool:
 
 
 def decide(present: Present, offered: Sequence[Item]) -> dict[Key, Decision]:
-    records = [(item, record_of(item)) for item in offered]
+    cleaned = {item.key: _without_erased_users(present, item) for item in offered}
+    records = [(item, record_of(item)) for item in cleaned.values() if item]
     present.load([key for item, record in records for key in (item.key, *_witnesses(record))])
-    return {item.key: _decide(present, item, record) for item, record in records}
+    decided = {item.key: replace(_decide(present, item, record), entry=item) for item, record in records}
+    return {key: decided.get(key, Decision(kept="erased")) for key in cleaned}
+
+
+def _without_erased_users(present: Present, item: Item) -> Item | None:
+    if not (present.erased and (users := users_named(item, lambda *erasure: erasure in present.erased))):
+        return item
+    stays = without_user(record_of(item), users)
+    return encode(stays) if stays else None
 
 
 def described(item: Item, reason: Reason) -> Kept | None:
@@ -123,7 +136,7 @@ def shortfall(here: Counter | None, offered: Counter) -> Counter | None:
     if here is None:
         return offered
     values = {name: n - here.values.get(name, 0) for name, n in offered.values.items() if n > here.values.get(name, 0)}
-    if not values or offered.key.board.partition("#")[2] in _BOARDS_THAT_FALL:
+    if not values or offered.key.board.partition("#")[2].startswith(_BOARDS_THAT_FALL):
         return None
     stamp, expires_at = max(here.stamp or 0, offered.stamp or 0), max(here.expires_at or 0, offered.expires_at or 0)
     return Counter(offered.key, values, stamp or None, expires_at or None, offered.ranked)
@@ -182,7 +195,7 @@ def _supersedes(present: Present, item: Item, record: Record | None, here: Item)
             return outlasts_replacing(item) and not outlasts_replacing(here)
         case Person():
             return record.removed
-        case RetiredText():
+        case RetiredText() | Erasure():
             return written_at(item) > written_at(here)
     return False
 

@@ -24,6 +24,7 @@ from errata.transfer.backup import RestoreState, is_data, is_statistic, restore_
 from errata.transfer.backup_file import Position, damaged, read_entries
 from errata.transfer.drafts import summed
 from errata.transfer.precedence import Decision, Kept, Present, Reason
+from errata.workflows.erasure import all_erasures
 from errata.workflows.index import indexed_entry
 from errata.workflows.migration import migrate
 from errata.workflows.rebuild import start_rebuild
@@ -187,12 +188,14 @@ def _clear_counters(ports: Ports, restore: Restore) -> str | None:
 
 def _write(ports: Ports, restore: Restore, data: bytes, give_up: float) -> list[Kept]:
     kept: list[Kept] = []
+    erasures, made_at = all_erasures(ports.store), restore.checked.created_at if restore.checked else None
+    erased = {(each.space, each.id) for each in erasures if (each.finished_at or ports.now()) >= (made_at or 0)}
     for step in _steps(restore, data, give_up):
         now = ports.now()
         current = [entry for entry in step if entry.expires_at is None or entry.expires_at > now]
         items = {entry.key: entry for entry in current if isinstance(entry, Item) and is_data(entry.key)}
         restore.counts.expired += sum(isinstance(entry, Item) for entry in step) - len(items)
-        kept += _write_items(ports, restore, list(items.values()))
+        kept += _write_items(ports, restore, list(items.values()), erased)
         if not restore.dry_run:
             _write_counters(ports, [entry for entry in current if isinstance(entry, Counter)])
     if _ended(restore):
@@ -203,7 +206,7 @@ def _write(ports: Ports, restore: Restore, data: bytes, give_up: float) -> list[
     return kept
 
 
-def _write_items(ports: Ports, restore: Restore, items: Sequence[Item]) -> list[Kept]:
+def _write_items(ports: Ports, restore: Restore, items: Sequence[Item], erased: set[tuple[str, str]]) -> list[Kept]:
     for _ in range(_ATTEMPTS):
         present = Present(
             ports.store,
@@ -211,10 +214,11 @@ def _write_items(ports: Ports, restore: Restore, items: Sequence[Item]) -> list[
             replacing=restore.replace,
             as_if_cleared=restore.dry_run and restore.replace,
             missing_keys_are_revoked=restore.dry_run and restore.has_old_revocations,
+            erased=erased,
         )
         decisions = precedence.decide(present, items)
         if restore.dry_run or _apply(ports, restore, present, decisions):
-            kept = [_count(restore, item, decisions[item.key], present.item(item.key)) for item in items]
+            kept = [_count(restore, decision, present.item(key)) for key, decision in decisions.items()]
             return list(filter(None, kept))
     raise _busy()
 
@@ -251,11 +255,11 @@ def _committed(ports: Ports, writes: Sequence[Write]) -> bool:
     return True
 
 
-def _count(restore: Restore, item: Item, decision: Decision, before: Item | None) -> Kept | None:
+def _count(restore: Restore, decision: Decision, before: Item | None) -> Kept | None:
     if decision.kept:
         restore.counts.kept += 1
         restore.kept[decision.kept] = restore.kept.get(decision.kept, 0) + 1
-        return precedence.described(item, decision.kept)
+        return precedence.described(decision.entry, decision.kept) if decision.entry else None
     if not decision.put:
         restore.counts.unchanged += 1
     elif before:
@@ -266,7 +270,7 @@ def _count(restore: Restore, item: Item, decision: Decision, before: Item | None
 
 
 def _write_counters(ports: Ports, counters: Sequence[Counter]) -> None:
-    offered = [counter for counter in counters if not _is_coverage(ports, counter.key)]
+    offered = [counter for counter in counters if is_statistic(counter.key) and not _is_coverage(ports, counter.key)]
     here = ports.counters.get_many([counter.key for counter in offered])
     if increments := [more for each in offered if (more := precedence.shortfall(here.get(each.key), each))]:
         ports.counters.add(increments)

@@ -17,6 +17,7 @@ class Complaint(Record):
     question: str
     answer: str
     sources: list[str]
+    asker: str | None = None
 
     @staticmethod
     def key_of(space: str, wording_id: str) -> Key:
@@ -39,7 +40,12 @@ def record(tx: Transaction, answer: AnswerRecord, down_votes: int) -> None:
     key = CounterKey(counting.board(space, "complaints"), wording_id)
     tx.count(Counter(key, {"count": down_votes}, expires_at=expires_at, ranked=True))
     if down_votes > 0:
-        details = {"question": question, "answer": answer.answer or "", "sources": answer.sources}
+        details = {
+            "question": question,
+            "answer": answer.answer or "",
+            "sources": answer.sources,
+            "asker": answer.wording_by,
+        }
         tx.put(Complaint.model_validate(details | {"space": space.name, "id": wording_id, "expires_at": expires_at}))
 
 

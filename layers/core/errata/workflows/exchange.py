@@ -12,7 +12,7 @@ from errata.language.calls import SAMPLING, about_the_asker, cache_scope, templa
 from errata.language.eligibility import why_not_cacheable
 from errata.language.extras import Extras, extras_of, for_other_words, reply_with
 from errata.language.messages import earlier_answer_ids, prompt_of
-from errata.language.normalise import digest
+from errata.language.normalise import digest, question_id
 from errata.memos.search import Scored
 from errata.ports import Search, Space
 from errata.ports.completions import clean_text
@@ -129,6 +129,7 @@ class Exchange:
     def provenance(self, generated: Generated) -> Provenance:
         made_from = Provenance(
             made_at=generated.began_at,
+            asker=self.ask.asker,
             texts=[text_id(generated.reply.text)],
             corrections=self.corrections_near,
             memos={memo.id: memo.edition for memo, _ in generated.memos},
@@ -225,6 +226,12 @@ def finish(exchange: Exchange, search: Search, *, durable: bool = False) -> Answ
     return answer
 
 
+def _origin_of_the_match(found: Found) -> Provenance:
+    if found.correction and found.match:
+        return Provenance(asker=found.correction.typed_by.get(question_id(found.match.question or "")))
+    return found.entry.made_from if found.entry else Provenance()
+
+
 def _record(exchange: Exchange, answer: Answer) -> AnswerRecord:
     space, ask, generated = exchange.space, exchange.ask, exchange.generated
     correction, entry, match = exchange.found.correction, exchange.found.entry, exchange.found.match
@@ -239,7 +246,8 @@ def _record(exchange: Exchange, answer: Answer) -> AnswerRecord:
         text_id=text_id(answer.answer or ""),
         correction_version=correction.version if correction else None,
         first_answer_id=entry.answer_id if entry else None,
-        made_from=exchange.provenance(generated) if generated else entry.made_from if entry else Provenance(),
+        made_from=exchange.provenance(generated) if generated else _origin_of_the_match(exchange.found),
+        asker=ask.asker,
         shared=answer.shared,
         person=ask.person,
         memo_scope=exchange.reach.scope,

@@ -13,6 +13,7 @@ from errata.ports import Ports, Space
 from errata.ports.index import EntryRef, IndexEntry
 from errata.ports.store import Delete, Item, Stale
 from errata.records.corrections import KIND as CORRECTION
+from errata.records.erasures import ERASURE_JOB
 from errata.records.memos import PHRASES_JOB
 from errata.records.provenance import RETIRED_JOB
 from errata.records.verdicts import EXAM_JOB, VERDICT_JOB
@@ -20,7 +21,7 @@ from errata.records.webhooks import DELIVERY_JOB, EVENTS_JOB
 from errata.storage.outbox import OUTBOX, Job, backlog, wake_indexer
 from errata.storage.reader import decode, walk_partition
 from errata.telemetry import count, degradable, log
-from errata.workflows import hearings, phrases, qualification
+from errata.workflows import erasure, hearings, phrases, qualification
 from errata.workflows.index import KINDS, sweep_text
 from errata.workflows.migration import migrate
 from errata.workflows.rebuild import REBUILD, complete_if_drained, continue_rebuild, ensure_index
@@ -34,6 +35,7 @@ _CHORES: dict[str, Callable[[Space, Ports, str], None]] = {
     VERDICT_JOB: hearings.finish,
     EXAM_JOB: qualification.sit,
     RETIRED_JOB: lambda space, ports, text_id: sweep_text(space, text_id),
+    ERASURE_JOB: lambda space, ports, erasure_id: erasure.go_on(space, erasure_id),
     EVENTS_JOB: lambda space, ports, job_id: webhooks.fan_out(space, job_id),
     DELIVERY_JOB: lambda space, ports, webhook_id: webhooks.deliver(space, ports.webhook_sender, webhook_id),
 }

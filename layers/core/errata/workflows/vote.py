@@ -102,7 +102,7 @@ def _report_wrong_match(tx: Transaction, caller: Caller, answer: AnswerRecord, f
     tally, previous = _standing(tx, answer, pairing, caller.voter)
     status = None
     if not answer.correction_id:
-        cache.block_pairing(tx, answer.target_id, question)
+        cache.block_pairing(tx, answer.target_id, question, answer.asker or caller.id)
         status = "live" if answer.match_kind == "semantic" else None
     else:
         correction = tx.get(Correction, Correction.key_of(answer.space, answer.correction_id))
@@ -112,7 +112,7 @@ def _report_wrong_match(tx: Transaction, caller: Caller, answer: AnswerRecord, f
             and correction.status == "live"
             and question_id(question) != question_id(correction.original_question)
         ):
-            status = teach(tx, caller, correction.id, "counter_example", question).status
+            status = teach(tx, caller, correction.id, "counter_example", question, answer.asker).status
     if not previous:
         note_match(tx, answer, right=False)
         tx.count(*vote_counts(tx.space, answer, down=1))

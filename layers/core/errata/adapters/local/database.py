@@ -61,6 +61,11 @@ class Database:
             with self._writer:
                 yield self._writer
 
+    def empty_log(self) -> None:
+        """The write-ahead log holds earlier states of pages, and so deleted text."""
+        with self._write_lock, self._translated():
+            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def free_bytes(self) -> int:
         return shutil.disk_usage(self._path.parent).free
 
@@ -91,6 +96,7 @@ class Database:
         if applied > len(migrations):
             raise StartupError(f"{self._path} was written by a later release of Errata; upgrade this one.")
         self._writer.execute("PRAGMA journal_mode = WAL")
+        self._writer.execute("PRAGMA secure_delete = ON")
         for version, script in enumerate(migrations[applied:], applied + 1):
             self._writer.executescript(f"BEGIN; {script}; PRAGMA user_version = {version}; COMMIT;")
 

@@ -65,6 +65,7 @@ class Parts:
         self.generation = str(database.read("SELECT max(token) FROM generation")[0][0])
         self._graphs: dict[GraphName, Graph] = {}
         self._changing = threading.RLock()
+        self._holds_removed_words = True
 
     def replace(self, entries: Sequence[IndexEntry]) -> set[EntryRef]:
         failed = {entry.ref for entry in entries if not all(self._fits(part.vector) for part in entry.parts)}
@@ -76,7 +77,7 @@ class Parts:
                     if entry.ref not in failed and self._take_version(connection, entry):
                         sql = "SELECT id FROM parts WHERE space = ? AND kind = ? AND entry = ?"
                         old = [id for (id,) in connection.execute(sql, entry.ref)]
-                        _delete_parts(connection, old)
+                        self._holds_removed_words |= _delete_parts(connection, old) and not entry.parts
                         changes.append((graphs[entry.ref[:2]], old, _insert_parts(connection, entry)))
             for graph, removed, added in changes:
                 graph.change(removed, added)
@@ -114,6 +115,10 @@ class Parts:
                     expired[space, kind].append(id)
                 _delete_parts(connection, [id for ids in expired.values() for id in ids])
                 connection.execute("DELETE FROM versions WHERE expires_at <= ?", (self._clock(),))
+                if self._holds_removed_words:  # FTS5 keeps a deleted row's words until its segments are merged
+                    connection.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
+            self._holds_removed_words = False
+            self._database.empty_log()
             for name in expired.keys() & self._graphs.keys():
                 self._graphs[name].change(expired[name], {})
             self._save_graphs(_CHANGES_A_SNAPSHOT)
@@ -179,7 +184,9 @@ def _insert_parts(connection: sqlite3.Connection, entry: IndexEntry) -> dict[int
     return added
 
 
-def _delete_parts(connection: sqlite3.Connection, ids: Iterable[int]) -> None:
+def _delete_parts(connection: sqlite3.Connection, ids: Iterable[int]) -> bool:
+    """Returns whether any had keywords."""
     rows = [(id,) for id in ids]
-    for table in ("parts", "vectors", "keywords"):
+    for table in ("parts", "vectors"):
         connection.executemany(f"DELETE FROM {table} WHERE rowid = ?", rows)
+    return connection.executemany("DELETE FROM keywords WHERE rowid = ?", rows).rowcount > 0

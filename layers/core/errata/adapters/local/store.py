@@ -125,6 +125,7 @@ class SqliteStore:
         with self._database.write() as connection:
             sql = "DELETE FROM counters WHERE board = ? AND name = ? AND expires_at <= ?"
             connection.executemany(sql, [(*key, self._clock()) for key in expired])
+        self._database.empty_log()
 
     def _revision(self, connection: sqlite3.Connection, key: Key) -> str:
         sql = f"SELECT revision FROM items WHERE partition = ? AND sort = ? AND {UNEXPIRED}"
