@@ -93,14 +93,14 @@ Parameters:
     MaxValue: 20
     Default: 2
   MemoPhrases:
-    Description: Whether the model writes search phrases for each memo, at one call a memo
+    Description: Whether the model, if there is one, writes search phrases for each shared memo, at one call a memo
     Type: String
     AllowedValues: ["true", "false"]
-    Default: "false"
+    Default: "true"
   Embedder:
     Type: String
-    AllowedValues: [minilm, bedrock, openai]
-    Default: minilm
+    AllowedValues: [granite, bedrock, openai, minilm] # older stacks hold minilm, which now means granite
+    Default: granite
   EmbedderModel:
     Description: For bedrock and openai, such as amazon.titan-embed-text-v2:0
     Type: String
@@ -196,13 +196,8 @@ Rules:
     Assertions:
       - Assert: !And [!Not [!Equals [!Ref OidcClientId, ""]], !Not [!Equals [!Ref OidcRoles, ""]]]
         AssertDescription: OidcIssuer also needs OidcClientId and OidcRoles
-  ModelForPhrases:
-    RuleCondition: !Equals [!Ref MemoPhrases, "true"]
-    Assertions:
-      - Assert: !Or [!Not [!Equals [!Ref BedrockModel, ""]], !Not [!Equals [!Ref UpstreamUrl, ""]]]
-        AssertDescription: MemoPhrases also needs BedrockModel or UpstreamUrl
   NamedEmbedder:
-    RuleCondition: !Not [!Equals [!Ref Embedder, minilm]]
+    RuleCondition: !Or [!Equals [!Ref Embedder, bedrock], !Equals [!Ref Embedder, openai]]
     Assertions:
       - Assert: !And [!Not [!Equals [!Ref EmbedderModel, ""]], !Not [!Equals [!Ref EmbedderDimension, ""]]]
         AssertDescription: This Embedder also needs EmbedderModel and EmbedderDimension
@@ -953,7 +948,7 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: [es:ESHttpGet, es:ESHttpPut, es:ESHttpPost]
+            Action: [es:ESHttpGet, es:ESHttpPut, es:ESHttpPost, es:ESHttpDelete]
             Resource: !Sub
               - arn:${AWS::Partition}:es:${AWS::Region}:${AWS::AccountId}:domain/${Domain}/errata-${Id}-*
               - Domain: !If [MakesDomain, !GetAtt Search.Outputs.Name, !Ref ExistingSearchName]

@@ -25,7 +25,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from platformdirs import user_cache_path
 
-from errata.adapters.models.minilm import MiniLM, load_minilm
+from errata.adapters.models.granite import Granite, load_granite
 from errata.adapters.models.verifier import load_verifier
 from errata.matching import DEFAULT_THRESHOLD
 from errata.matching.cosine import DEFAULT_COSINE
@@ -63,30 +63,33 @@ def sweep(asks: Sequence[Ask], best: Sequence[tuple[str | None, float]], thresho
     return [point(asks, served) for served in serves if sum(map(bool, served)) >= FEWEST_SERVES]
 
 
-def verifier_curve(episode: Episode, minilm: MiniLM) -> Curve:
-    verifier = load_verifier(minilm)
+def verifier_curve(episode: Episode, granite: Granite) -> Curve:
+    verifier = load_verifier(granite)
     verifier = replace(verifier, reader=RememberingReader(verifier.reader))
 
     def best(threshold: float) -> list[tuple[str | None, float]]:
         matcher = VerifiedMatcher(verifier, threshold)
-        firsts = (matcher.judge(ask.text, candidates)[0] for ask, candidates in episode.lookups(minilm))
+        firsts = (matcher.judge(ask.text, candidates)[0] for ask, candidates in episode.lookups(verifier.encoder))
         return [(first.id if first.outcome == "serve" else None, first.confidence) for first in firsts]
 
     default = point(episode.asks, [entry for entry, _ in best(DEFAULT_THRESHOLD)])
     return default, sweep(episode.asks, best(0.3), np.arange(0.3, 0.995, 0.01))
 
 
-def cosine_curve(episode: Episode, minilm: MiniLM) -> Curve:
-    best = [(nearest.id, max(nearest.cosines.values())) for _, (nearest, *_) in episode.lookups(minilm)]
+def cosine_curve(episode: Episode, granite: Granite) -> Curve:
+    best = [
+        (nearest.id, max(nearest.cosines.values()))
+        for _, (nearest, *_) in episode.lookups(load_verifier(granite).encoder)
+    ]
     return sweep(episode.asks, best, [DEFAULT_COSINE])[0], sweep(episode.asks, best, np.arange(0.5, 0.995, 0.01))
 
 
-def gptcache_curve(episode: Episode, minilm: MiniLM) -> Curve:
+def gptcache_curve(episode: Episode, granite: Granite) -> Curve:
     folder, peer = tempfile.mkdtemp(), Cache()
     atexit.register(shutil.rmtree, folder)  # runs after GPTCache, which writes its index at exit
     peer.init(
         pre_embedding_func=get_prompt,
-        embedding_func=lambda text, **_: minilm.embed(text),
+        embedding_func=lambda text, **_: granite.embed(text),
         data_manager=manager_factory("sqlite,faiss", folder, max_size=10**6, vector_params={"dimension": 384}),
         similarity_evaluation=SearchDistanceEvaluation(),
     )
@@ -100,13 +103,13 @@ def gptcache_curve(episode: Episode, minilm: MiniLM) -> Curve:
     return points[0], points
 
 
-def draw(axes: Axes, episode: Episode, minilm: MiniLM) -> None:
+def draw(axes: Axes, episode: Episode, granite: Granite) -> None:
     for label, curve, colour, style in (
         ("Errata's verifier", verifier_curve, "#0b6e4f", "-"),
         ("cosine threshold", cosine_curve, "#666666", "-"),
         ("GPTCache", gptcache_curve, "#d1600f", "x"),
     ):
-        (recall, precision), points = curve(episode, minilm)
+        (recall, precision), points = curve(episode, granite)
         print(f"{episode.source}: {label}: recall {recall:.1f}%, precision {precision:.1f}%", flush=True)
         axes.plot(*zip(*points, strict=True), style, color=colour, label=label)
         axes.plot(recall, precision, "o", color=colour, markersize=8)
@@ -120,11 +123,11 @@ def main() -> None:
     parser.add_argument("sets", type=Path, nargs="+")
     arguments = parser.parse_args()
 
-    minilm = load_minilm(user_cache_path("errata") / "models")
+    granite = load_granite(user_cache_path("errata") / "models")
     rows = (len(arguments.sets) + 1) // 2
     figure = Figure(figsize=(9, 3.3 * rows + 0.5), layout="constrained")
     for place, path in enumerate(arguments.sets, start=1):
-        draw(figure.add_subplot(rows, 2, place), read_set(path), minilm)
+        draw(figure.add_subplot(rows, 2, place), read_set(path), granite)
     handles, labels = figure.axes[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside upper center", ncols=3, title="A dot marks each default", frameon=False)
     figure.savefig(arguments.image, dpi=110)

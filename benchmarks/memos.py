@@ -23,11 +23,10 @@ from typing import NamedTuple
 
 from tqdm import tqdm
 
-from benchmarks.workload import new_minilm, percentiles, timed
+from benchmarks.workload import new_granite, percentiles, timed
 from errata.adapters.aws.index import OpenSearchIndex, connect
 from errata.errors import Unavailable
 from errata.memos.content import defused, extract
-from errata.memos.gists import gist_of
 from errata.memos.parts import parts_of
 from errata.ports.index import EntryRef, IndexEntry
 from errata.ports.store import Put
@@ -67,11 +66,11 @@ def deployment(setup):
             stack.callback(upstream.stop)
             settings |= upstream.settings | {"memo_phrases": True}
         app = stack.enter_context(closing(App(settings)))
-        vars(app.ports)["_minilm"] = minilm = new_minilm()
+        vars(app.ports)["local_embedder"] = granite = new_granite()
         if setup.engine == "OpenSearch":
             stack.callback(opensearch.wipe, prefix)
             client = connect(opensearch.node_url(), signed=False)
-            vars(app.ports)["index"] = OpenSearchIndex(client, prefix, minilm.name, minilm.dimension, time.time)
+            vars(app.ports)["index"] = OpenSearchIndex(client, prefix, granite.name, granite.dimension, time.time)
         yield app, folder, prefix
 
 
@@ -158,7 +157,6 @@ def fill(app, rows, phrases):
     """Each memo joins one row's prompt and reasoning to another's code, so few texts need embedding."""
     works = [extract(row["answer"]) for row in rows]
     pairs = random.Random(1).sample([(a, b) for a in range(len(rows)) for b in range(len(rows))], MANY)
-    gists = {}  # one for each prompt: which vector a memo has does not change the time
     app.ports.index.ensure()
     for start in tqdm(range(0, MANY, 100), desc="storing", unit=" hundred", leave=False, disable=None):
         memos = [
@@ -178,8 +176,6 @@ def fill(app, rows, phrases):
             )
             for a, b in pairs[start : start + 100]
         ]
-        for memo, (a, _) in zip(memos, pairs[start:], strict=False):
-            memo.gist = gists[a] = gists.get(a) or gist_of(app.ports.gist_embedder, memo)
         app.ports.store.commit([Put(encode(memo)) for memo in memos], durable=False)
         embed = app.ports.embedder.embed
         assert not app.ports.index.replace(

@@ -81,7 +81,7 @@ def on_opensearch(url: str, texts: Sequence[str], stored: Vector) -> None:
         for size in (SMALL, LARGE):
             prefix = f"bench-{uuid.uuid4().hex[:8]}"
             stack.callback(opensearch.wipe, prefix)
-            indexes[size] = index = OpenSearchIndex(connect(url, signed=False), prefix, "minilm", 384, time.time)
+            indexes[size] = index = OpenSearchIndex(connect(url, signed=False), prefix, "granite", 384, time.time)
             index.ensure()
             for start in range(0, size, 500):
                 refs = {n: EntryRef(*SHELF[:2], question_id(texts[n])) for n in range(start, start + 500)}

@@ -29,17 +29,17 @@ from tests.support.server import Server
 
 
 def gptcache(folder: Path, texts: Sequence[str]) -> Callable[[str], str | None]:
-    minilm, cache = workload.new_minilm(), Cache()
+    granite, cache = workload.new_granite(), Cache()
     manager = manager_factory("sqlite,faiss", str(folder), max_size=len(texts) + 1, vector_params={"dimension": 384})
     cache.init(
         pre_embedding_func=get_prompt,
-        embedding_func=lambda text, **_: minilm.embed(text),
+        embedding_func=lambda text, **_: granite.embed(text),
         data_manager=manager,
         similarity_evaluation=SearchDistanceEvaluation(),
     )
     for text in texts:
         put(text, workload.ANSWER, cache_obj=cache)
-    minilm.encode.cache_clear()
+    granite = workload.new_granite()
     return lambda text: "semantic" if get(text, cache_obj=cache) else None
 
 

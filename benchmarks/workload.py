@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from errata.adapters.models.minilm import MiniLM, load_minilm
+from errata.adapters.models.granite import Granite, load_granite
 from errata.corrections.proposals import submit
 from errata.language.normalise import digest
 from errata.ports import Space
@@ -33,9 +33,9 @@ PARAPHRASES: list[str] = [row["text"] for row in _SET["ask"] if row["expect"]]
 ANSWER = "This is the corrected answer, about as long as a support reply usually is. " * 4
 
 
-def new_minilm() -> MiniLM:
+def new_granite() -> Granite:
     """With nothing in its cache."""
-    return load_minilm(models_dir(load_settings()))
+    return load_granite(models_dir(load_settings()))
 
 
 def questions(count: int) -> list[str]:
@@ -50,14 +50,14 @@ def questions(count: int) -> list[str]:
 
 def vectors(texts: Sequence[str]) -> Vector:
     """Kept between runs in the temporary folder: 100,000 of them take minutes."""
-    minilm, blocks = new_minilm(), []
+    granite, blocks = new_granite(), []
     folder = Path(tempfile.gettempdir(), "errata-bench")
     folder.mkdir(exist_ok=True)
     for start in tqdm(range(0, len(texts), 1_000), desc="embedding", unit=" thousand", leave=False, disable=None):
         block = texts[start : start + 1_000]
-        path = folder / f"{digest(minilm.name, *block)[:32]}.npy"
+        path = folder / f"{digest(granite.name, *block)[:32]}.npy"
         if not path.exists():
-            np.save(path, np.stack([minilm.embed(text) for text in block]))
+            np.save(path, np.stack([granite.embed(text) for text in block]))
         blocks.append(np.load(path))
     return np.concatenate(blocks)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from errata.adapters.models.catalogue import MINILM
+from errata.adapters.models.catalogue import GRANITE
 from errata.errors import StartupError
 
 ROOT = Path(__file__).parents[1]
@@ -18,7 +18,10 @@ PLATFORM = "x86_64-manylinux_2_34"  # Amazon Linux 2023
 SERVICES = {"bedrock-agent-runtime", "bedrock-runtime", "dynamodb", "secretsmanager", "sqs"}
 UNUSED = (
     "bin",
+    "**/*.pyi",
+    "aws_lambda_powertools/event_handler/openapi/swagger_ui/*.min.*",
     "numpy/**/tests",
+    "numpy/_core/_simd.*",
     "numpy/f2py",
     "onnxruntime/capi/libonnxruntime.so*",  # the C API; the Python module holds its own copy
     "onnxruntime/quantization",
@@ -31,9 +34,10 @@ def build_layer(target: Path) -> None:
     packages = target / "python"
     _install_requirements(packages)
     _prune(packages)
+    _replace_sources_with_bytecode(packages)
     _copy(ROOT / "layers/core/errata", packages)
-    _precompile(packages, "/opt/python")
-    shutil.copytree(MINILM.folder(user_cache_path("errata") / "models"), target / "models" / MINILM.name)
+    _precompile(packages / "errata", "/opt/python/errata")
+    shutil.copytree(GRANITE.folder(user_cache_path("errata") / "models"), target / "models" / GRANITE.name)
 
 
 def build_function(target: Path) -> None:
@@ -58,15 +62,22 @@ def _prune(packages: Path) -> None:
             path.unlink()
 
 
+def _replace_sources_with_bytecode(packages: Path) -> None:
+    """The libraries' sources would take 18 of Lambda's 250 MB. Tracebacks still name their files and lines."""
+    _precompile(packages, "/opt/python", "-b")
+    for source in list(packages.rglob("*.py")):
+        source.unlink()
+
+
 def _copy(package: Path, target: Path) -> None:
     shutil.copytree(package, target / package.name, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
 
 
-def _precompile(folder: Path, deployed_at: str) -> None:
+def _precompile(folder: Path, deployed_at: str, *options: str) -> None:
     """Lambda's code is read-only, so without this every cold start compiles it. Zip files lose exact times."""
     _uv(
         *("run", "--no-project", "--python", PYTHON, "python", "-m", "compileall", "-q", "-f", "-j", "0"),
-        *("--invalidation-mode", "unchecked-hash", "-d", deployed_at, folder),
+        *("--invalidation-mode", "unchecked-hash", "-d", deployed_at, *options, folder),
     )
 
 

@@ -10,8 +10,8 @@ from random import Random
 
 import torch
 
-from errata.adapters.models.minilm import load_minilm
-from errata.adapters.models.verifier import FORESTS, NETWORK, PIECES, CrossEncoder, Pieces, load_verifier
+from errata.adapters.models.granite import load_granite
+from errata.adapters.models.verifier import FORESTS, NETWORK, PIECES, CrossEncoder, Pieces, WordEncoder, load_verifier
 from errata.matching.readers import Encoder
 from errata.matching.verified import VerifiedMatcher
 from errata.settings import load_settings
@@ -39,20 +39,23 @@ def main() -> None:
     torch.manual_seed(0)
     torch.set_num_threads(1)  # sums then come in one order
 
-    encoder = load_minilm(models)
-    encoder.encode = cache(encoder.encode)
+    granite = load_granite(models)
     families = some_domains(read_families(), arguments.share)
     intents = read_intents(arguments.pool) if arguments.pool else []
     if not arguments.forests_only:
-        published = ENTAILMENT_MODEL.folder(models)
         output.mkdir(parents=True, exist_ok=True)
-        shrink_vocabulary(published, output / PIECES)
-        train_network(Network(published), families, intents, encoder, output, round(STEPS * arguments.share))
-    forests = fit_forests(families, intents, encoder, CrossEncoder(output))
+        shrink_vocabulary(ENTAILMENT_MODEL.folder(models), output / PIECES)
+    pieces = Pieces(output / PIECES)
+    encoder = WordEncoder(granite, pieces)
+    encoder.encode = cache(encoder.encode)
+    if not arguments.forests_only:
+        network = Network(ENTAILMENT_MODEL.folder(models))
+        train_network(network, families, intents, encoder, output, round(STEPS * arguments.share))
+    forests = fit_forests(families, intents, encoder, CrossEncoder(pieces, output / NETWORK))
     (output / FORESTS).write_text(json.dumps(forests, separators=(",", ":")))
 
     unseen = some_domains(read_families(DATA / "spare"), arguments.share / 4)
-    for name, verifier in (("new", load_verifier(encoder, output)), ("shipped", load_verifier(encoder))):
+    for name, verifier in (("new", load_verifier(granite, output)), ("shipped", load_verifier(granite))):
         print(f"{name}: {measured(VerifiedMatcher(verifier), unseen, encoder)}")
 
 
@@ -68,7 +71,7 @@ def train_network(
     random, pieces, pools = Random(0), Pieces(folder / PIECES), {}
     if seen_intents := [intent for intent in intents if not intent.held_out]:
         export(network, folder / NETWORK)  # as published, it picks the intents' pairs
-        teacher = CrossEncoder(folder)
+        teacher = CrossEncoder(pieces, folder / NETWORK)
         pools = {
             source: intent_pairs([each for each in seen_intents if each.source == source], encoder, teacher, random)
             for source in sorted({intent.source for intent in seen_intents})

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.app import local_only
 
-FOLLOW_UP = "And how much does it cost?"
+FOLLOW_UP = "And how much is it?"
 PRO_PRICE = "How much does the Pro plan cost?"
 GREETING = ("Hello", "Hi! How can I help you today?")
 CONTACTS = "How do I export my contacts?"

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from errata.errors import Unavailable
+from tests.support import opensearch
 from tests.support.app import local_only
 
 QUESTION = "How do I reset a router to factory settings?"
@@ -91,21 +92,26 @@ def test_a_rebuild_leaves_no_gap_in_service(model_app):
         app.drain()
 
 
-def test_a_changed_embedder_is_a_clear_state_that_a_reindex_mends(app, upstream):
+@pytest.mark.parametrize("asked", [False, True])
+def test_a_changed_embedder_gets_a_new_index_while_hashes_answer(app, upstream, asked):
     app.admin.correct(QUESTION, "Hold reset.")
     app.drain()
     app.restart(**upstream.embedder_settings(1_024), match_threshold=0.8)
-    app.sweep()
-    assert app.admin.get("/health")["index"] == app.admin.stats()["index"] == "needs_reindex"
+    assert app.admin.get("/health")["index"] == app.admin.stats()["index"] == "rebuilding"
     assert app.admin.lookup(QUESTION)["verified"]
     unmatched = app.admin.lookup(PARAPHRASE)
-    assert (unmatched["source"], unmatched["degraded"]) == ("none", ["index"])
+    assert (unmatched["source"], "index" in unmatched["degraded"]) == ("none", True)
 
-    app.admin.post("/api/reindex")
-    assert app.admin.stats()["index"] == "rebuilding"
-    app.drain()
+    if asked:
+        app.admin.post("/api/reindex")
+    app.sweep()
     matched = app.admin.lookup(PARAPHRASE)
     assert (matched["source"], matched["degraded"], app.admin.stats()["index"]) == ("correction", [], "ready")
+    if app.aws:
+        indexes = opensearch.request("GET", f"/{app.settings['opensearch_index']}-*")[1]
+    else:
+        indexes = list((app.settings["data_dir"] / "index").iterdir())
+    assert len(indexes) == 1
 
 
 def test_a_lost_index_is_rebuilt_unasked(app):

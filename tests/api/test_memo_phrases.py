@@ -6,8 +6,8 @@ import pytest
 
 from errata.workflows import jobs
 from tests.support.app import local_only
-from tests.support.memos import SQL, memo_from, recall, remember
-from tests.support.upstream import failure
+from tests.support.memos import PROMPT, SQL, WORK, memo_from, recall, remember
+from tests.support.upstream import MODEL, failure
 
 # The embedder alone does not tie this to revenue by region.
 JARGON = "EMEA APAC top line split"
@@ -18,14 +18,14 @@ PHRASES = [JARGON, "takings in each part of the world"]
 @pytest.fixture
 def app(make_app, upstream):
     upstream.default = lambda request: REPLY
-    return make_app(**upstream.settings, memo_phrases=True, model_retries=0)
+    return make_app(upstream_url=upstream.url, model=MODEL, judge_enabled=False, model_retries=0)
 
 
 def memo(app, memo_id):
     return app.admin.get(f"/api/memos/{memo_id}")
 
 
-def test_the_model_is_not_asked_until_the_setting_is_on_and_then_a_reindex_catches_up(app, upstream):
+def test_the_model_is_not_asked_while_the_setting_is_off_and_a_reindex_catches_up(app, upstream):
     app.restart(memo_phrases=False)
     memo_id = remember(app)
     assert (upstream.requests, memo(app, memo_id)["phrases"], recall(app, JARGON)) == ([], [], [])
@@ -38,6 +38,13 @@ def test_the_model_is_not_asked_until_the_setting_is_on_and_then_a_reindex_catch
     (request,) = upstream.requests
     assert SQL in request.question
     assert app.admin.stats()["index_backlog"] == 0
+
+
+def test_a_private_memo_is_not_sent_to_the_model(app, upstream):
+    shop = app.app_client()
+    memo_id = shop.vote(shop.record(PROMPT, WORK, user="pat"), "up", user="pat")["memo_id"]
+    app.drain()
+    assert (memo(app, memo_id)["status"], memo(app, memo_id)["phrases"], upstream.requests) == ("completed", [], [])
 
 
 def test_phrases_find_a_memo_but_the_model_is_never_shown_them(app):

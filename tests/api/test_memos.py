@@ -141,7 +141,7 @@ def test_a_deleted_memos_old_votes_do_not_touch_its_successor(app):
 
 def test_a_memo_of_a_follow_up_keeps_the_turns_that_led_to_it(model_app, upstream):
     visitor = model_app.visitor()
-    upstream.script(WORK, "NONE", '<chart>{"mark": "bar"}</chart>')
+    upstream.script(WORK, '<chart>{"mark": "bar"}</chart>')
     first = visitor.chat(PROMPT)
     foreign = model_app.admin_in("other").lookup(PROMPT)
     turns = [

@@ -146,7 +146,6 @@ def test_bedrock_answers_embeds_and_retrieves_with_the_stacks_permissions(deploy
         Embedder="bedrock",
         EmbedderModel="amazon.titan-embed-text-v2:0",
         EmbedderDimension="256",
-        MemoPhrases="true",
         Judge="false",
     )
     passage = {"content": {"text": "Call."}, "location": {"type": "S3", "s3Location": {"uri": "s3://docs/a.md"}}}

@@ -105,7 +105,7 @@ def test_timeouts_nest():
         ("sqs:DeleteMessage", "Queue.Arn", "defaults", "indexer"),
         ("es:ESHttpPost", f"{INDEX}/_msearch", "defaults", "chat corrections admin indexer"),
         ("es:ESHttpPost", f"{INDEX}/_bulk", "defaults", "indexer"),
-        ("es:ESHttpDelete", INDEX, "defaults", ""),
+        ("es:ESHttpDelete", INDEX, "defaults", "indexer"),
         ("es:ESHttpPost", f"{DOMAINS}/mine/errata-0a1b2c3d-model/_bulk", "existing", "indexer"),
         ("es:ESHttpPost", f"{DOMAINS}/mine/orders/_msearch", "existing", ""),
         ("secretsmanager:GetSecretValue", SECRET, "openai", "chat admin indexer"),

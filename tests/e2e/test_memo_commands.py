@@ -1,8 +1,6 @@
 import json
 
-from tests.support.app import ADMIN_TOKEN
 from tests.support.memos import PROMPT, QUERY, SQL, WORK
-from tests.support.server import run_errata
 
 
 def test_the_admin_reviews_lists_edits_tags_and_deletes_a_memo(start_server, tmp_path):
@@ -34,10 +32,3 @@ def test_the_admin_reviews_lists_edits_tags_and_deletes_a_memo(start_server, tmp
     assert "Only a failed memo" in server.cli("memos", "retry", memo_id).stderr
     assert memos("delete", memo_id) == "Deleted.\n"
     assert memos("list", "--tag", "finance") == "None.\n"
-
-
-def test_phrases_without_a_model_stop_the_server_but_not_the_commands(start_server, tmp_path):
-    refused = run_errata("serve", "--port", "0", memo_phrases=True, data_dir=tmp_path / "other")
-    assert (refused.returncode, "also needs a chat model" in refused.stderr) == (1, True)
-    server = start_server()
-    assert run_errata("memos", "list", url=server.url, admin_token=ADMIN_TOKEN, memo_phrases=True).stdout == "None.\n"

@@ -18,8 +18,7 @@ from urllib.parse import urlencode
 import pytest
 
 from errata.access.signing import sign
-from errata.adapters.models.gist import Granite
-from errata.adapters.models.minilm import load_minilm
+from errata.adapters.models.granite import load_granite
 from errata.records.base import new_token
 from errata.settings import Settings, load_settings
 from errata.wiring import Wiring
@@ -124,12 +123,9 @@ class Client:
         return self.get("/api/corrections/stats", days=2)["stats"]
 
 
-shared_granite = cache(Granite)
-
-
 @cache
-def shared_minilm():
-    return load_minilm(models_dir(load_settings()))
+def shared_granite():
+    return load_granite(models_dir(load_settings()))
 
 
 class App:
@@ -146,8 +142,8 @@ class App:
         self.close()
         self.settings |= changed
         self.ports = Wiring(Settings(**self.settings), self.clock)
-        # Loading these again would be most of a test's time.
-        vars(self.ports).update(_minilm=shared_minilm(), gist_embedder=shared_granite())
+        # Loading it again would be most of a test's time.
+        vars(self.ports).update(local_embedder=shared_granite())
         self.gateway = Gateway(self.ports)
         self.indexer = indexer.handler.using(self.ports)
 

@@ -183,8 +183,8 @@ class Upstream:
 
     @property
     def settings(self):
-        """What points Errata at this server. A judge's exam would take the scripted replies."""
-        return {"upstream_url": self.url, "model": MODEL, "judge_enabled": False}
+        """What points Errata at this server. A judge's exam or a memo's phrases would take the scripted replies."""
+        return {"upstream_url": self.url, "model": MODEL, "judge_enabled": False, "memo_phrases": False}
 
     def embedder_settings(self, dimension):
         self.dimension = dimension

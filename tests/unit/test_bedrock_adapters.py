@@ -275,7 +275,7 @@ def test_a_malformed_answer_is_asked_for_again(runtime):
     ],
 )
 def test_titan_embeds_at_its_sizes(runtime, name, given, dimension, options):
-    embedder = models.embedder(Settings(embedder="bedrock", embedder_model=name, embedder_dimension=given), minilm=None)
+    embedder = models.embedder(Settings(embedder="bedrock", embedder_model=name, embedder_dimension=given), local=None)
     body = json.dumps({"embedding": [2.0] + [0.0] * (dimension - 1)}).encode()
     types = {"contentType": "application/json"}
     sent = {"modelId": embedder.name, "body": json.dumps({"inputText": "one"} | options), "accept": "application/json"}
@@ -288,7 +288,7 @@ def test_titan_embeds_at_its_sizes(runtime, name, given, dimension, options):
 
 def test_a_size_that_titan_lacks_stops_start_up(runtime):
     with pytest.raises(StartupError, match="ERRATA_EMBEDDER_DIMENSION"):
-        models.embedder(Settings(embedder="bedrock", embedder_dimension=384), minilm=None)
+        models.embedder(Settings(embedder="bedrock", embedder_dimension=384), local=None)
 
 
 def test_a_knowledge_base_gives_text_passages_named_by_location(stub):

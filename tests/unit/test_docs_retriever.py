@@ -8,7 +8,7 @@ from errata.adapters.models.docs import DocsRetriever
 from errata.adapters.models.quoter import QuotingModel
 from errata.errors import StartupError, Unavailable
 from errata.ports.models import ModelRequest
-from tests.support.app import shared_minilm
+from tests.support.app import shared_granite
 from tests.support.labelled import DATA, labelled
 from tests.support.upstream import bag_of_words
 
@@ -51,7 +51,7 @@ def best(retriever, question):
 
 
 def test_questions_find_their_passage_and_others_find_nothing(folder):
-    retriever = opened(folder, shared_minilm())
+    retriever = opened(folder, shared_granite())
     questions = [(source, text) for source, texts in labelled("speaker_questions.txt").items() for text in texts]
     assert len([text for source, text in questions if best(retriever, text) != source]) <= 2
 

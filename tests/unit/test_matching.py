@@ -14,26 +14,26 @@ from errata.errors import StartupError
 from errata.matching.alignment import respelled
 from errata.matching.verified import VerifiedMatcher
 from errata.ports.matcher import Candidate
-from tests.support.app import shared_minilm
+from tests.support.app import shared_granite
 
 LOOKALIKES = Path(__file__).parents[2] / "benchmarks" / "sets" / "lookalike.json"
 PASSWORD = "How do I reset my password?"
 
 
 @pytest.fixture(scope="module")
-def minilm():
-    return shared_minilm()
+def granite():
+    return shared_granite()
 
 
 @pytest.fixture(scope="module")
-def matcher(minilm):
-    return load_verified_matcher(minilm, None)
+def matcher(granite):
+    return load_verified_matcher(granite, None)
 
 
 @pytest.fixture(scope="module")
-def entry(minilm):
+def entry(granite):
     def candidate(question, *wordings, answer=None, wrong_for=()):
-        cosines = {wording: float(minilm.embed(wording) @ minilm.embed(question)) for wording in wordings}
+        cosines = {wording: float(granite.embed(wording) @ granite.embed(question)) for wording in wordings}
         return Candidate(wordings[0], answer or wordings[0], wordings, cosines, tuple(wrong_for))
 
     return candidate
@@ -90,8 +90,8 @@ def test_a_lookalike_is_only_related_and_the_reason_says_why(judge, stored, aske
         ("Any dessert?", "Any desert?"),
     ],
 )
-def test_a_word_one_letter_away_is_not_taken_for_a_slip(minilm, stored, asked):
-    assert respelled(asked, stored, minilm) == asked
+def test_a_word_one_letter_away_is_not_taken_for_a_slip(matcher, stored, asked):
+    assert respelled(asked, stored, matcher.verifier.encoder) == asked
 
 
 def test_an_unrelated_question_is_a_miss(judge):
@@ -151,8 +151,8 @@ def test_illegible_text_is_served_only_when_nearly_identical(judge, stored, diff
     assert judge(nearly_identical, stored).outcome == "serve"
 
 
-def test_a_counter_example_blocks_its_rewordings_but_not_the_entrys(minilm, entry):
-    lenient = load_verified_matcher(minilm, 0.0)
+def test_a_counter_example_blocks_its_rewordings_but_not_the_entrys(granite, entry):
+    lenient = load_verified_matcher(granite, 0.0)
     stored, wrong = "How do I close my account?", "How do I close my savings account?"
 
     def outcome(question, wrong_for):
@@ -178,19 +178,19 @@ def test_another_embedders_cosines_do_not_change_the_decision(matcher, entry, qu
     assert matcher.judge(question, [replace(ours, cosines={PASSWORD: cosine})]) == [replace(expected, cosine=cosine)]
 
 
-def test_a_stricter_threshold_turns_a_match_into_related(minilm, entry):
+def test_a_stricter_threshold_turns_a_match_into_related(granite, entry):
     question = "How can I reset my password?"
-    assert outcomes(load_verified_matcher(minilm, 1.0).judge(question, [entry(question, PASSWORD)])) == ["related"]
+    assert outcomes(load_verified_matcher(granite, 1.0).judge(question, [entry(question, PASSWORD)])) == ["related"]
 
 
-def test_a_clear_case_needs_no_cross_encoder(minilm, entry):
-    matcher = VerifiedMatcher(replace(load_verifier(minilm), reader=object()))
+def test_a_clear_case_needs_no_cross_encoder(granite, entry):
+    matcher = VerifiedMatcher(replace(load_verifier(granite), reader=object()))
     for question, expected in [("How, do I reset my password", "serve"), ("Is it raining?", "miss")]:
         assert outcomes(matcher.judge(question, [entry(question, PASSWORD)])) == [expected]
 
 
-def test_threads_get_the_same_judgements(minilm, entry):
-    matcher = load_verified_matcher(minilm, None)
+def test_threads_get_the_same_judgements(granite, entry):
+    matcher = load_verified_matcher(granite, None)
     questions = [f"What are the steps to {verb} my password?" for verb in ("reset", "change", "see", "recover")] * 2
 
     def judge(question):
@@ -207,9 +207,9 @@ def test_any_text_gets_a_confidence_and_a_reason(judge, question, stored):
     assert judgement.reason
 
 
-def test_a_missing_model_file_stops_start_up(minilm, tmp_path):
+def test_a_missing_model_file_stops_start_up(granite, tmp_path):
     with pytest.raises(StartupError, match="is missing"):
-        load_verifier(minilm, tmp_path)
+        load_verifier(granite, tmp_path)
 
 
 def test_the_default_threshold_loads_no_models():

@@ -9,7 +9,7 @@ from errata.language.normalise import normalise, question_id
 from errata.matching.cosine import CosineMatcher
 from errata.matching.tokens import nearly_identical
 from errata.ports.matcher import Candidate
-from tests.support.app import shared_minilm
+from tests.support.app import shared_granite
 
 LOOP = "What does this print?\nfor i in range(3):\n    x = i\n{}print(x)"
 DIFFERENT = [
@@ -89,11 +89,11 @@ PROSE = [
 
 @pytest.fixture(scope="module", params=["verified", "cosine"])
 def outcome(request):
-    minilm = shared_minilm()
-    matcher = load_verified_matcher(minilm, 0.0) if request.param == "verified" else CosineMatcher(minilm, 0.5)
+    granite = shared_granite()
+    matcher = load_verified_matcher(granite, 0.0) if request.param == "verified" else CosineMatcher(granite, 0.5)
 
     def judge(stored, asked):
-        cosines = {stored: float(minilm.embed(stored) @ minilm.embed(asked))}
+        cosines = {stored: float(granite.embed(stored) @ granite.embed(asked))}
         return matcher.judge(asked, [Candidate("id", "answer", (stored,), cosines)])[0].outcome
 
     return judge

@@ -174,7 +174,7 @@ def test_a_key_is_read_from_its_secret_even_once_rotated(upstream, monkeypatch):
 
 
 def embedder_of(upstream, dimension):
-    return models.embedder(Settings(**upstream.embedder_settings(dimension)), minilm=None)
+    return models.embedder(Settings(**upstream.embedder_settings(dimension)), local=None)
 
 
 @pytest.mark.parametrize("dimension", [3, 1_024, 1_536])
@@ -230,4 +230,4 @@ def test_after_a_timeout_the_next_caller_does_not_wait(upstream):
 def test_the_embedder_is_named_without_loading_it():
     code = "import sys, errata.wiring.models; print({'numpy', 'boto3', 'urllib3'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
-    assert models.embedder_identity(Settings()) == (catalogue.MINILM.name, catalogue.DIMENSION)
+    assert models.embedder_identity(Settings()) == (catalogue.GRANITE.name, catalogue.DIMENSION)

@@ -39,6 +39,11 @@ def _comma_separated(value: Any) -> Any:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 
+def _embedder(value: Any) -> Any:
+    """A stack keeps its parameters through an upgrade, and `minilm` was the local embedder's name."""
+    return "granite" if value == "minilm" else value
+
+
 def _http_url(value: str) -> str:
     if not re.fullmatch(r"https?://[^\s/?#]+(/\S*)?", value):
         raise ValueError("must be an http:// or https:// URL")
@@ -135,7 +140,7 @@ class Settings(BaseModel):
     memo_top_k: int = Field(1, ge=1, le=10)
     memo_rounds: int = Field(2, ge=1, le=5)
     memo_threshold: Share | None = None
-    memo_phrases: bool = False
+    memo_phrases: bool = True
 
     upstream_url: Url | None = None
     upstream_api_key: Secret = None
@@ -148,7 +153,7 @@ class Settings(BaseModel):
     model_retries: int = Field(2, ge=0, le=10)
     daily_model_calls: int = Field(0, ge=0)
 
-    embedder: Literal["minilm", "bedrock", "openai"] = "minilm"
+    embedder: Annotated[Literal["granite", "bedrock", "openai"], BeforeValidator(_embedder)] = "granite"
     embedder_model: str | None = None
     embedder_url: Url | None = None
     embedder_api_key: Secret = None
@@ -193,6 +198,10 @@ class Settings(BaseModel):
         if self.backend == "aws":
             self._require("ERRATA_BACKEND=aws", "table", "queue_url", "opensearch_url")
         return self
+
+    @property
+    def writes_phrases(self) -> bool:
+        return self.memo_phrases and bool(self.upstream_url or self.bedrock_model)
 
     def _require(self, cause: str, *names: str) -> None:
         if missing := [PREFIX + name.upper() for name in names if not getattr(self, name)]:

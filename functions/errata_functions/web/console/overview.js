@@ -9,7 +9,6 @@ const PERIODS = [7, 30, 90];
 const RANKED = 10;
 const INDEX_TROUBLE = {
   rebuilding: "The search index is being rebuilt. Until it is done, some rewordings may miss their verified answer.",
-  needs_reindex: "The search index must be rebuilt. Until then, only exact wordings find their verified answer.",
 };
 
 export async function view(parameters) {

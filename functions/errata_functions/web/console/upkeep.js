@@ -7,7 +7,7 @@ import { facts, heading, panel } from "./parts.js";
 import { releasePanel } from "./privacy.js";
 import { api, space } from "./session.js";
 
-const INDEX = { ready: "Ready", rebuilding: "Being rebuilt", needs_reindex: "Must be rebuilt" };
+const INDEX = { ready: "Ready", rebuilding: "Being rebuilt" };
 const MODERATION = {
   open: "Open: corrections go live at once",
   local: "Local: fixes made on this computer's chat page go live at once, and all others wait for you",

@@ -7,9 +7,9 @@ from functools import lru_cache
 from errata.language.normalise import same_answer
 from errata.matching import DEFAULT_THRESHOLD
 from errata.matching.alignment import respelled
-from errata.matching.nearness import Near, as_indexed, by_nearness, cosine_between
+from errata.matching.nearness import Near, by_nearness, cosine_between
 from errata.matching.readers import Encoder
-from errata.matching.tokens import FUNCTION_WORDS, illegible, nearly_identical, tokens
+from errata.matching.tokens import FUNCTION_WORDS, nearly_identical, tokens
 from errata.matching.verifier import Fit, Verifier, objection
 from errata.ports.matcher import MAX_RELATED, Candidate, Judgement, Outcome
 
@@ -45,8 +45,7 @@ class VerifiedMatcher:
     def _decide(self, question: str, candidates: tuple[Candidate, ...], closely: bool) -> list[Judgement]:
         if not candidates:
             return []
-        encoder = self.verifier.encoder
-        nears = as_indexed(candidates) if illegible(question) else by_nearness(question, candidates, encoder)
+        nears = by_nearness(question, candidates, self.verifier.encoder)
         cases = [self._first_look(question, near) for near in nears]
         if closely and not any(self._fits(case) for case in cases):
             self._check(question, cases)

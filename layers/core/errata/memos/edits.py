@@ -68,7 +68,7 @@ def edit(
             memo.error = memo.error if memo.status == "failed" else None
             tx.schedule(KIND, memo.id)
         if not memo.says_the_same(before):
-            memo.gist, memo.phrases = None, memo.phrases if memo.phrases_by_admin else []
+            memo.phrases = memo.phrases if memo.phrases_by_admin else []
             life.enqueue(tx, memo)
         tx.put(memo)
         return memo

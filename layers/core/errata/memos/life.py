@@ -3,7 +3,6 @@
 from errata.errors import ErrataError
 from errata.language.normalise import question_id
 from errata.matching.neighbours import as_candidate, nearest_corrections, nearest_records
-from errata.memos import gists
 from errata.memos.content import extract, fingerprint
 from errata.ports import Search, Space
 from errata.ports.index import Shelf
@@ -22,7 +21,7 @@ from errata.telemetry import degradable
 _CANCELLED_DAYS = 1
 # A memo's vector is only in part its prompt's, so it lies further from a paraphrase than a cached answer's does.
 _NEAR = 0.4
-_CLOSE = 0.65
+_CLOSE = 0.63
 _PARAPHRASES = 30
 
 
@@ -85,14 +84,13 @@ def complete(space: Space, search: Search, memo_id: str) -> None:
     memo = Reader(space.store).get(Memo, Memo.key_of(space.name, memo_id))
     if not memo or memo.status in ("pending", "cancelled"):
         return
-    gists.refresh(space, search.gist_embedder, memo)
     if memo.status != "completed":
         # The memo is in the index by now, so either this sees a correction or the correction's job sees the memo.
         if is_corrected_in_other_words(space, search, memo):
             retire(space, memo)
             return
         memo = _move(space, memo_id, ("processing", "failed"), "completed")
-    if memo and memo.lacks_phrases and space.settings.memo_phrases:
+    if memo and memo.lacks_phrases and space.settings.writes_phrases:
         transact(space, lambda tx: tx.schedule(PHRASES_JOB, memo_id), durable=False)
 
 

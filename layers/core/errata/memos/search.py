@@ -9,10 +9,9 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from errata.language.eligibility import repeats_what_only_one_said
-from errata.memos import gists
 from errata.memos.content import shown
 from errata.memos.life import is_current
-from errata.memos.parts import OPENING, Stretch, names_in, stretches_of, terms_of
+from errata.memos.parts import Stretch, names_in, stretches_of, terms_of
 from errata.ports import Search, Space
 from errata.ports.index import Hit, Shelf
 from errata.records.memos import KIND, Memo, Reach, RecalledMemo
@@ -24,9 +23,8 @@ _PARTS = 60
 _FROM_EACH_SEARCH = 12
 _TERMS = 64
 DEFAULT_THRESHOLD = 0.40
-_GIST_SHARE, _GIST_SHARE_WITH_PHRASES = 0.7, 0.4
-_KEYWORD_SHARE = 0.1
-_KEYWORD_SHARE_WITH_PHRASES = 0.25  # they spell out the synonyms, so a missing word says more
+_KEYWORD_SHARE = 0.2
+_KEYWORD_SHARE_WITH_PHRASES = 0.35  # they spell out the synonyms, so a missing word says more
 # A part that has every word of the query passes the floor, whatever its vector says.
 _ALL_KEYWORDS = 0.42
 _ALL_KEYWORDS_AND_NO_VECTOR = 0.7
@@ -38,7 +36,6 @@ _HALF_LIFE_SECONDS = 90 * 86_400
 class Candidate(NamedTuple):
     memo: Memo
     cosines: Mapping[str, float | None]  # by the label of each part that was found; None without a vector
-    gist: float | None = None  # its cosine
 
 
 class Scored(NamedTuple):
@@ -60,10 +57,9 @@ def find(space: Space, search: Search, reach: Reach, query: str, top_k: int) -> 
     near, by_keyword = (_merged(hits) for hits in zip(*found, strict=True))
     reader = Reader(space.store)
     memos = reader.get_all(Memo, [Memo.key_of(space.name, id) for id in _best(near) | _best(by_keyword)])
-    memos, by_gist = [memo for memo in memos if _may_be_shown(memo, reach, query)], {}
-    with degradable("embedder"):
-        by_gist = gists.cosines(search.gist_embedder, query, memos)
-    candidates = [Candidate(memo, _cosines(memo, near, by_keyword), by_gist.get(memo.id)) for memo in memos]
+    candidates = [
+        Candidate(memo, _cosines(memo, near, by_keyword)) for memo in memos if _may_be_shown(memo, reach, query)
+    ]
     ranked = rank(query, candidates, space.settings.memo_threshold, space.now())
     return list(islice((each for each in ranked if is_current(space, search, reader, each.memo, reach.context)), top_k))
 
@@ -100,23 +96,13 @@ def rank(query: str, candidates: Sequence[Candidate], threshold: float | None, n
     """Those that reach the floor, best first. Age decides between near equals, and keeps no memo out."""
     floor = DEFAULT_THRESHOLD if threshold is None else threshold
     terms, names, scored = set(terms_of(query)), names_in(query), []
-    for candidate in candidates:
-        memo, cosines = candidate.memo, _blended(candidate)
+    for memo, cosines in candidates:
         found = [(each, cosines[label]) for label, each in stretches_of(memo).items() if label in cosines]
         scores = [_relevance(stretch, cosine, terms, names) for stretch, cosine in found]
         if scores and max(scores) >= floor:
             freshness = 0.5 ** (max(0, now - memo.created_at) / _HALF_LIFE_SECONDS)
             scored.append(Scored(memo, max(scores) * (1 - _RECENCY_SHARE * (1 - freshness))))
     return sorted(scored, key=lambda each: -each.score)
-
-
-def _blended(candidate: Candidate) -> Mapping[str, float | None]:
-    """The gist is of the memo's opening. It weighs less beside phrases, which only the index's vector has."""
-    memo, cosines, gist = candidate
-    if gist is None or OPENING not in cosines:
-        return cosines
-    indexed, share = cosines[OPENING], _GIST_SHARE_WITH_PHRASES if memo.phrases else _GIST_SHARE
-    return {**cosines, OPENING: gist if indexed is None else share * gist + (1 - share) * indexed}
 
 
 def _relevance(stretch: Stretch, cosine: float | None, terms: Set[str], names: Set[str]) -> float:

@@ -12,7 +12,7 @@ from errata.flights import Flights
 from errata.ports.counters import Counters
 from errata.ports.index import Index
 from errata.ports.matcher import Matcher
-from errata.ports.models import Embedder, GistEmbedder, Model, Retriever
+from errata.ports.models import Embedder, Model, Retriever
 from errata.ports.store import Queue, Store
 from errata.ports.team import IdentityProvider, WebhookSender
 from errata.recent import RecentCounts, RecentReads
@@ -51,8 +51,6 @@ class Search(Protocol):
 
     @property
     def embedder(self) -> Embedder: ...
-    @property
-    def gist_embedder(self) -> GistEmbedder: ...
     @property
     def index(self) -> Index: ...
     @property

@@ -59,3 +59,6 @@ class Index(Protocol):
         """`nearest`, and the k best parts that have any of the keywords, in one round trip."""
 
     def purge_expired(self) -> None: ...
+
+    def discard(self, embedder_id: str) -> None:
+        """Delete the index that this other embedder filled, if it is there."""

@@ -30,15 +30,6 @@ class Embedder(Protocol):
         """False when the vector would miss part of the text: it is too long, or in an unknown script."""
 
 
-class GistEmbedder(Protocol):
-    """Made for memos, and always local. Its vectors never enter the index."""
-
-    @property
-    def name(self) -> str: ...
-
-    def embed(self, text: str) -> Vector: ...
-
-
 @dataclass(frozen=True)
 class Passage:
     source: str  # such as "pairing.md#2"

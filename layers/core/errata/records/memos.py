@@ -23,11 +23,6 @@ class Element(Model):
     attributes: str = ""  # as the answer wrote them in the opening tag
 
 
-class Gist(Model):
-    embedder: str
-    vector: str  # a signed byte a value, in Base64
-
-
 def audience_of(scope: str | None, owner: str | None) -> str:
     return digest(scope or "", owner or "")[:32] if scope or owner else ""
 
@@ -56,7 +51,6 @@ class Memo(Record):
     tags: list[str] = []
     phrases: list[str] = []  # queries that it should be found by
     phrases_by_admin: bool = False  # then an edit keeps them
-    gist: Gist | None = None
     status: Status = "pending"
     error: str | None = None
     awaits_review: bool = False
@@ -87,7 +81,8 @@ class Memo(Record):
 
     @property
     def lacks_phrases(self) -> bool:
-        return self.status == "completed" and not self.phrases
+        """A private memo is not sent to the model for them."""
+        return self.shared and self.status == "completed" and not self.phrases
 
     @property
     def edition(self) -> str:

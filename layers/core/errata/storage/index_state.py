@@ -7,7 +7,7 @@ from errata.ports.store import Key
 from errata.records.base import Record
 from errata.storage.reader import Reader
 
-State = Literal["ready", "rebuilding", "needs_reindex"]
+State = Literal["ready", "rebuilding"]
 STATE_KEY = Key("index-state")
 
 
@@ -29,6 +29,4 @@ def current_state(ports: Ports) -> State:
 
 def _read_state(ports: Ports) -> State:
     stored = Reader(ports.store).get(IndexState, STATE_KEY)
-    if stored and stored.embedder != ports.embedder_id:
-        return "needs_reindex"
-    return "rebuilding" if stored and not stored.complete else "ready"
+    return "ready" if not stored or (stored.complete and stored.embedder == ports.embedder_id) else "rebuilding"

@@ -11,7 +11,7 @@ from errata.matching.follow_ups import Leaning
 from errata.ports import Clock, Secrets
 from errata.ports.counters import Counters
 from errata.ports.index import Index
-from errata.ports.models import Embedder, GistEmbedder, Model, Retriever
+from errata.ports.models import Embedder, Model, Retriever
 from errata.ports.store import Queue, Store
 from errata.ports.team import IdentityProvider, WebhookSender
 from errata.recent import RecentCounts, RecentReads
@@ -19,7 +19,7 @@ from errata.settings import Settings
 from errata.wiring import aws, models
 
 if TYPE_CHECKING:
-    from errata.adapters.models.minilm import MiniLM
+    from errata.adapters.models.granite import Granite
     from errata.ports.matcher import Matcher
     from errata.wiring.local import Laptop
 
@@ -120,13 +120,7 @@ class Wiring:
 
     @_Part
     def embedder(self) -> Embedder:
-        return models.embedder(self.settings, lambda: self._minilm)
-
-    @_Part
-    def gist_embedder(self) -> GistEmbedder:
-        from errata.adapters.models.gist import Granite
-
-        return Granite()
+        return models.embedder(self.settings, lambda: self.local_embedder)
 
     @_Part
     def model(self) -> Model:
@@ -140,7 +134,7 @@ class Wiring:
 
     @_Part
     def leaning(self) -> Callable[[str], float]:
-        return Leaning(self._minilm)
+        return Leaning(self.local_embedder)
 
     @_Part
     def retriever(self) -> Retriever | None:
@@ -162,7 +156,7 @@ class Wiring:
             return self._cosine_matcher(self.match_threshold)
         from errata.adapters.models.verifier import load_verified_matcher
 
-        return load_verified_matcher(self._minilm, self.match_threshold)
+        return load_verified_matcher(self.local_embedder, self.match_threshold)
 
     @_Part
     def cache_matcher(self) -> "Matcher":
@@ -176,8 +170,8 @@ class Wiring:
         return CosineMatcher(self.embedder, threshold)
 
     @_Part
-    def _minilm(self) -> "MiniLM":
-        from errata.adapters.models.minilm import load_minilm
+    def local_embedder(self) -> "Granite":
+        from errata.adapters.models.granite import load_granite
         from errata.wiring.folders import models_dir
 
-        return load_minilm(models_dir(self.settings))
+        return load_granite(models_dir(self.settings))

@@ -5,11 +5,10 @@ import json
 from filelock import FileLock, Timeout
 
 from errata.adapters.local.database import Database
-from errata.adapters.local.index import LocalIndex
+from errata.adapters.local.index import LocalIndex, folder_name
 from errata.adapters.local.secrets import FileSecrets
 from errata.adapters.local.store import SCHEMA, SqliteCounters, SqliteQueue, SqliteStore
 from errata.errors import StartupError
-from errata.language.normalise import digest
 from errata.ports import Clock
 from errata.ports.index import EntryRef
 from errata.ports.store import Put
@@ -39,7 +38,7 @@ class Laptop:
         self.store = SqliteStore(self._database, clock)
         self.counters = SqliteCounters(self._database, clock)
         self.queue = SqliteQueue(self._database, clock)
-        self.index = LocalIndex(self.folder / "index" / digest(embedder_id)[:16], dimension, clock, self._rebuild)
+        self.index = LocalIndex(self.folder / "index" / folder_name(embedder_id), dimension, clock, self._rebuild)
 
     def _rebuild(self) -> None:
         """At once. Failing that, the next sweep finds the index new."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from errata.adapters.models.catalogue import DIMENSION, MINILM
+from errata.adapters.models.catalogue import DIMENSION, GRANITE
 from errata.errors import StartupError
 from errata.ports.models import Embedder, Model, Retriever
 from errata.settings import Settings
@@ -14,15 +14,15 @@ _TITAN_V1 = ("amazon.titan-embed-text-v1", 1_536)
 
 def embedder_identity(settings: Settings) -> tuple[str, int]:
     """The name and dimension that an index is labelled with."""
-    if settings.embedder == "minilm":
-        return MINILM.name, DIMENSION
+    if settings.embedder == "granite":
+        return GRANITE.name, DIMENSION
     name = settings.embedder_model or _TITAN[0]
     return name, settings.embedder_dimension or (_TITAN_V1 if _TITAN_V1[0] in name else _TITAN)[1]
 
 
-def embedder(settings: Settings, minilm: Callable[[], Embedder]) -> Embedder:
-    if settings.embedder == "minilm":
-        return minilm()
+def embedder(settings: Settings, local: Callable[[], Embedder]) -> Embedder:
+    if settings.embedder == "granite":
+        return local()
     from errata.adapters.models.remote_embedder import TIMEOUT, RemoteEmbedder
 
     name, dimension = embedder_identity(settings)
@@ -55,9 +55,6 @@ def model(settings: Settings) -> Model:
 
         client = bedrock.client("bedrock-runtime", settings.model_deadline, settings.model_retries)
         return bedrock.BedrockChat(client, settings.bedrock_model, max_tokens=settings.max_tokens)
-    # Not checked with the settings: the commands read those too, and do not know the server's --upstream.
-    if settings.memo_phrases:
-        raise StartupError("ERRATA_MEMO_PHRASES also needs a chat model: --upstream or ERRATA_BEDROCK_MODEL.")
     from errata.adapters.models.quoter import QuotingModel
 
     return QuotingModel()

@@ -29,7 +29,7 @@ _LIST_MARK = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 def write(space: Space, ports: Ports, memo_id: str) -> None:
     """One try, since each costs money. If it fails, the memo says why and is found as before."""
     memo = Reader(space.store).get(Memo, Memo.key_of(space.name, memo_id))
-    if not (memo and memo.lacks_phrases and space.settings.memo_phrases):
+    if not (memo and memo.lacks_phrases and space.settings.writes_phrases):
         return
     try:
         _keep(space, memo, _ask(ports, memo), None)

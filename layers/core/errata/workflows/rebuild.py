@@ -18,14 +18,14 @@ _BATCH = 25
 
 
 def start_rebuild(ports: Ports, generation: str | None = None) -> None:
-    """Without `generation`, the index is not contacted: the indexer finds out whether it is a new one."""
+    """Without `generation`, the index is not contacted: the indexer finds out whether it or its embedder is new."""
 
     def work(tx: Transaction) -> None:
         old = tx.get(IndexState, STATE_KEY)
         same = old is not None and old.embedder == ports.embedder_id and generation in (None, old.generation)
         state = IndexState(
             space=DEFAULT_SPACE,
-            embedder=ports.embedder_id,
+            embedder=old.embedder if old and not generation else ports.embedder_id,
             generation=generation or (old.generation if old and same else ""),
             complete=bool(old and same and old.complete),
             rebuilding=True,
@@ -39,19 +39,22 @@ def start_rebuild(ports: Ports, generation: str | None = None) -> None:
 
 
 def ensure_index(ports: Ports) -> None:
-    """Make the index if it is missing, and refill it if it was lost. A new embedder waits for the admin's word."""
+    """Make the index if it is missing, and refill it if it was lost or the embedder is another."""
     generation = ports.index.ensure()
 
-    def lost(tx: Transaction) -> bool:
-        state = tx.get(IndexState, STATE_KEY)
-        if state is None:
+    def known(tx: Transaction) -> IndexState:
+        if not (state := tx.get(IndexState, STATE_KEY)):
             # The first job of a new deployment: all that the store holds is still in the outbox.
-            tx.put(IndexState(space=DEFAULT_SPACE, embedder=ports.embedder_id, generation=generation))
-            return False
-        return state.embedder == ports.embedder_id and state.generation != generation
+            state = IndexState(space=DEFAULT_SPACE, embedder=ports.embedder_id, generation=generation)
+            tx.put(state)
+        return state
 
-    if transact(Space(DEFAULT_SPACE, ports), lost):
+    state = transact(Space(DEFAULT_SPACE, ports), known)
+    if (state.embedder, state.generation) != (ports.embedder_id, generation):
         start_rebuild(ports, generation)
+    if state.embedder != ports.embedder_id:
+        with degradable("search"):
+            ports.index.discard(state.embedder)
 
 
 def continue_rebuild(ports: Ports, deadline: float) -> bool:

@@ -56,6 +56,7 @@ class OpenSearchIndex:
     def __init__(self, client: OpenSearch, prefix: str, embedder_name: str, dimension: int, clock: Clock) -> None:
         self._client = client
         self._clock = clock
+        self._prefix = prefix
         self._alias = _alias_name(prefix, embedder_name, dimension)
         self._definition = _definition(self._alias, embedder_name, dimension)
         self._bulk_documents = max(1, _BULK_NUMBERS // max(dimension, 200))
@@ -108,6 +109,11 @@ class OpenSearchIndex:
         body = {"query": _expired(int(self._clock())), "max_docs": 10_000}
         with _translated(), suppress(NotFoundError):
             self._client.delete_by_query(index=self._alias, body=body, params={"conflicts": "proceed"})
+
+    def discard(self, embedder_id: str) -> None:
+        name, _, dimension = embedder_id.rpartition("/")
+        with _translated(), suppress(NotFoundError):
+            self._client.indices.delete(index=f"{_alias_name(self._prefix, name, int(dimension))}-data")
 
     def _uuid(self) -> str:
         params = {"request_timeout": _CHECK_SECONDS}

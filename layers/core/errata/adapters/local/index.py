@@ -10,12 +10,17 @@ from pathlib import Path
 from errata.adapters.local.database import Database, is_of_the_machine, result_code
 from errata.adapters.local.parts import SCHEMA, Parts
 from errata.errors import StartupError, Unavailable
+from errata.language.normalise import digest
 from errata.ports import Clock
 from errata.ports.index import EntryRef, Hit, IndexEntry, Shelf
 from errata.ports.models import Vector
 from errata.telemetry import log
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def folder_name(embedder_id: str) -> str:
+    return digest(embedder_id)[:16]
 
 
 class LocalIndex:
@@ -58,6 +63,9 @@ class LocalIndex:
     def purge_expired(self) -> None:
         with self._writing() as parts:
             parts.purge_expired()
+
+    def discard(self, embedder_id: str) -> None:
+        shutil.rmtree(self._folder.with_name(folder_name(embedder_id)), ignore_errors=True)
 
     def load(self) -> None:
         """Ahead of the first question."""

@@ -13,6 +13,7 @@ class Published:
     repository: str
     revision: str
     checksums: Mapping[str, str]  # SHA-256, by path
+    to_convert: str | None = None  # the weights, if they are to run on ONNX Runtime
 
     def folder(self, models_dir: Path) -> Path:
         """Where it lies ready to run. The first call puts it there."""
@@ -27,12 +28,13 @@ class Published:
 
 
 DIMENSION = 384
-MINILM = Published(
-    "all-MiniLM-L6-v2-int8",
-    "Xenova/all-MiniLM-L6-v2",
-    "751bff37182d3f1213fa05d7196b954e230abad9",
+GRANITE = Published(
+    "granite-107m-multilingual-1",
+    "ibm-granite/granite-embedding-107m-multilingual",
+    "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
     {
-        "onnx/model_quantized.onnx": "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
-        "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+        "model.safetensors": "ae6f20cc5dc433041118c900b652d87532e1335dade78c37765f0b94d1161283",
+        "sentencepiece.bpe.model": "cfc8146abe2a0488e9e2a0c56de7952f7c11ab059eca145a0a727afce0db2865",
     },
+    to_convert="model.safetensors",
 )

@@ -18,7 +18,7 @@ from errata.ports.models import Embedder, Passage, Vector
 TOP_PASSAGES = 4
 # A passage scores its cosine plus this much for holding all of the question's words.
 KEYWORD_WEIGHT = 0.3
-RELEVANCE_FLOOR = 0.36
+RELEVANCE_FLOOR = 0.40
 # With no vector to go by, a passage must hold about half of the question's words.
 KEYWORD_ONLY_WEIGHT = 0.95
 BEHIND_THE_BEST = 0.2

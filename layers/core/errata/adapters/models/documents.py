@@ -18,7 +18,7 @@ MAX_BYTES = 20_000_000
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}m")
 _NOT_TEXT = re.compile("[\0-\x08\x0e-\x1f\ufeff]")
 
-# About what MiniLM reads of prose, with room for the headings.
+# Short enough for one vector to stand for it.
 PASSAGE_CHARS = 900
 CODE_CHARS = 3_000
 _HEADING_CHARS = 200

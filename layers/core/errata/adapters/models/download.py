@@ -8,6 +8,7 @@ from filelock import FileLock
 from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
 from errata.adapters.models.catalogue import Published
+from errata.adapters.models.conversion import convert
 from errata.errors import StartupError
 
 constants.HF_HUB_DISABLE_TELEMETRY = True
@@ -20,10 +21,13 @@ def install(model: Published, folder: Path) -> None:
         with FileLock(folder.with_name(f"{folder.name}.lock")):
             if folder.is_dir():  # another process was first
                 return
-            files = [_checked(_download(model, path, work / "hub"), digest) for path, digest in model.checksums.items()]
-            (work / "ready").mkdir(exist_ok=True)
-            for file in files:
-                shutil.copyfile(file, work / "ready" / file.name)
+            (work / "ready").mkdir(parents=True, exist_ok=True)
+            for path, checksum in model.checksums.items():
+                file = _checked(_download(model, path, work / "hub"), checksum)
+                if path == model.to_convert:
+                    convert(file, work / "ready")
+                else:
+                    shutil.copyfile(file, work / "ready" / file.name)
             (work / "ready").rename(folder)
             shutil.rmtree(work)
     except OSError as error:
