@@ -8,10 +8,14 @@ export ORT_DISABLE_TELEMETRY=1
 lacks() { [ -z "${!1:-}" ] && echo "Skipped: $1 is not set."; }
 
 names=("$@")
-[ $# -gt 0 ] || names=(speed scale console soak memos import_speed round_trips cold_start)
+[ $# -gt 0 ] || names=(speed proxy scale console soak memos import_speed round_trips cold_start)
 for name in "${names[@]}"; do
   printf '\n## %s\n\n' "$name"
   case $name in
+    proxy)
+      .venv/bin/uv venv --quiet --allow-existing --python .venv/bin/python .venv/litellm
+      .venv/bin/uv pip install --quiet --python .venv/litellm/bin/python --requirements requirements/litellm.txt
+      ;;
     round_trips) lacks ERRATA_TEST_OPENSEARCH_URL && continue ;;
     cold_start) { lacks ERRATA_TEST_OPENSEARCH_URL || lacks ERRATA_TEST_LAMBDA_PYTHON; } && continue ;;
   esac
