@@ -24,6 +24,7 @@ PARAPHRASE = "What's the warranty period for the Aria speaker?"
 LOOK_ALIKE = "What is the warranty period of the Nova speaker?"
 CORRECTION = "The Aria speaker has a warranty of 30 months."
 FACT = "What is the capital of France?"
+STORY = "Describe a walk through a forest in autumn."
 BRIEF = "Answer in one short sentence."
 FOLLOW_UPS = [
     ("Tell me about the Aria speaker.", "It is a portable speaker.", "And what is its warranty period?"),
@@ -42,13 +43,14 @@ class Loop:
         self.caching()
         self.correcting()
         self.following_up()
+        self.streaming()
 
     def caching(self) -> None:
-        first = self.ask(FACT)
+        first = self.ask(FACT, stream=True)
         self.check("a new question goes to the model", first["source"] == "model")
         again = self.ask(FACT, stream=True)
         self.check(
-            "streamed, it comes from the cache", (again["source"], again["answer"]) == ("cache", first["answer"])
+            "the same text comes from the cache", (again["source"], again["answer"]) == ("cache", first["answer"])
         )
         for voter in ("one", "two", "three"):
             self.post("/api/feedback", answer_id=again["answer_id"], vote="down", user=voter)
@@ -69,6 +71,14 @@ class Loop:
         # A small model may fail at this, which costs only a miss.
         print(f"note  the follow-up about the Aria was {'' if same['verified'] else 'not '}served")
 
+    def streaming(self) -> None:
+        began, times = time.monotonic(), []
+        for event in self.client.responses.create(model=self.model, input=STORY, max_output_tokens=60, stream=True):
+            if event.type == "response.output_text.delta":
+                times.append(time.monotonic() - began)
+        print(f"      {len(times)} pieces, the first after {times[0]:.1f} s and the last after {times[-1]:.1f} s")
+        self.check("tokens come one by one, on the Responses API too", len(times) > 5)
+
     def ask(self, *turns: str, stream: bool = False, max_tokens: int = 150) -> dict[str, Any]:
         self.settle()
         messages: Any = [{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(turns)]
@@ -77,10 +87,14 @@ class Loop:
             messages=[{"role": "system", "content": BRIEF}, *messages],
             max_tokens=max_tokens,
             stream=stream,
+            extra_body={"corrections": "serve"},
         )
         if stream:
             chunks = list(reply)
-            text, errata = "".join(chunk.choices[0].delta.content or "" for chunk in chunks), chunks[-1].errata
+            text, errata = (
+                "".join(choice.delta.content or "" for chunk in chunks for choice in chunk.choices),
+                chunks[-1].errata,
+            )
         else:
             text, errata = reply.choices[0].message.content, reply.errata
         print(f"      {turns[-1]} -> [{errata['source']}] {text!r}")
@@ -108,7 +122,7 @@ class Loop:
 @contextmanager
 def errata_in_front_of(upstream: str, model: str) -> Iterator[OpenAI]:
     token = secrets.token_urlsafe()
-    settings = {"ERRATA_ADMIN_TOKEN": token, "ERRATA_LOG_LEVEL": "WARNING", "ERRATA_MODEL_DEADLINE": "300"}
+    settings = {"ERRATA_ADMIN_TOKEN": token, "ERRATA_LOG_LEVEL": "WARNING", "ERRATA_MODERATION": "open"}
     with tempfile.TemporaryDirectory() as data:
         command = [sys.executable, "-m", "errata_cli", "serve", "--backend", "local", "--port", "0", "--data", data]
         command += ["--upstream", upstream, "--model", model]
