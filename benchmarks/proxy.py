@@ -8,7 +8,6 @@ The calls are interleaved, so a busy machine slows all alike. Memory is read fro
 import json
 import multiprocessing
 import os
-import random
 import re
 import socket
 import statistics
@@ -78,11 +77,9 @@ def first_token(response: HTTPResponse) -> bytes:
 
 def serve_upstream(urls: multiprocessing.SimpleQueue) -> None:
     """A request's `max_tokens` picks its reply."""
-    replies = {
-        5: streamed(*["word "] * 5),
-        CHUNKS: streamed(*["word "] * CHUNKS),
-        600: streamed(*["word ", SLOW_PAUSE] * 600),
-    }
+    words = [f"word{number} " for number in range(CHUNKS)]  # LiteLLM cuts off a model that repeats itself
+    slowly = [step for word in words[:600] for step in (word, SLOW_PAUSE)]
+    replies = {5: streamed(*words[:5]), CHUNKS: streamed(*words), 600: streamed(*slowly)}
     upstream = Upstream()
     upstream.default = lambda request: replies[request.body["max_tokens"]]
     urls.put(upstream.url)
@@ -186,8 +183,7 @@ def hits(target: Target) -> list[float]:
 def main() -> None:
     texts = workload.questions(CORRECTIONS + 2 * MISSES)
     stored, others = texts[:CORRECTIONS], texts[CORRECTIONS:]
-    chance = random.Random(1)
-    unique = [f"Write me a random story, number {chance.randrange(10**9)}." for _ in range(SLOW_STREAMS)]
+    unique = [f"Explain rule {number} of the handbook." for number in range(SLOW_STREAMS)]
     with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
         upstream = stack.enter_context(bare_upstream())
         peer = stack.enter_context(litellm(Path(name), upstream.url))

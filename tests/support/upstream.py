@@ -13,6 +13,7 @@ import json
 import re
 import selectors
 import struct
+import sys
 import threading
 import time
 import zlib
@@ -233,6 +234,10 @@ class Upstream:
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 512
+
+    def handle_error(self, request, address):
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, address)
 
 
 class _Handler(BaseHTTPRequestHandler):
