@@ -2,7 +2,7 @@
 
     python -m benchmarks.console
 
-The records are written straight to a laptop's store, and the routes are called in process. Both sizes are asked in turn.
+Records are written straight to a laptop's store, and routes are called in process. Both sizes are asked in turn.
 """
 
 import tempfile
