@@ -2,28 +2,54 @@
 
 import io
 import sys
+from collections import UserDict
+from pkgutil import resolve_name
+from typing import Any
 
 import click
 
 from errata import VERSION
 from errata.errors import ErrataError
-from errata_cli.commands import (
-    cache,
-    check,
-    corrections,
-    curation,
-    evaluate,
-    keys,
-    mcp,
-    memos,
-    questions,
-    review,
-    serve,
-    team,
-    transfer,
-    upkeep,
-)
 from errata_cli.session import command_group
+
+_COMMANDS = {
+    "serve": "serve:serve",
+    "ask": "questions:ask",
+    "correct": "questions:correct",
+    "explain": "questions:explain",
+    "corrections": "corrections:corrections",
+    "review": "review:review",
+    "gaps": "curation:gaps",
+    "contradictions": "curation:contradictions",
+    "check": "check:check",
+    "cache": "cache:cache",
+    "keys": "keys:keys",
+    "stats": "upkeep:stats",
+    "tune": "upkeep:tune",
+    "invalidate": "upkeep:invalidate",
+    "release": "upkeep:release",
+    "reindex": "upkeep:reindex",
+    "eval": "evaluate:evaluate",
+    "mcp": "mcp:mcp",
+    "memos": "memos:memos",
+    "people": "team:people",
+    "audit": "team:audit",
+    "webhooks": "team:webhooks",
+    "erase": "team:erase",
+    "import": "files:import_file",
+    "imports": "files:imports",
+    "export": "files:export",
+    "backup": "transfer_backup:backup",
+    "restore": "transfer_backup:restore",
+}
+
+
+class _OnDemand(UserDict[str, Any]):
+    """Imports only the command that is run: those that read files take a second to load."""
+
+    def __getitem__(self, name: str) -> Any:
+        return resolve_name(f"errata_cli.commands.{self.data[name]}")
+
 
 cli = click.version_option(VERSION, prog_name="errata")(
     command_group(
@@ -33,30 +59,7 @@ cli = click.version_option(VERSION, prog_name="errata")(
         lists=False,
     )
 )
-for command in (
-    serve.serve,
-    questions.ask,
-    questions.correct,
-    questions.explain,
-    corrections.corrections,
-    review.review,
-    curation.gaps,
-    curation.contradictions,
-    check.check,
-    cache.cache,
-    keys.keys,
-    upkeep.stats,
-    upkeep.tune,
-    upkeep.invalidate,
-    upkeep.release,
-    upkeep.reindex,
-    evaluate.evaluate,
-    mcp.mcp,
-    *memos.COMMANDS,
-    *team.COMMANDS,
-    *transfer.COMMANDS,
-):
-    cli.add_command(command)
+cli.commands = _OnDemand(_COMMANDS)
 
 
 def main() -> None:

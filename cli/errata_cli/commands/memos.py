@@ -7,7 +7,6 @@ import click
 from errata_cli.session import Session, command_group, with_session
 
 memos = command_group("memos", "Inspect, edit and delete memos.")
-COMMANDS: list[click.Command] = [memos]
 _PATH = "/api/memos"
 _SHOWN_IN_CONTENT = ("reasoning", "sql", "chart", "python", "text")
 

@@ -122,6 +122,3 @@ def erase(session: Session, user: str, yes: bool) -> None:
         lines += ["These have no question but this user's message. Give each a public one, and erase again:"]
         lines += [f"  errata corrections edit {id} --public-question TEXT" for id in done["to_reword"]]
     session.show(done, "\n".join(lines))
-
-
-COMMANDS = (people, audit, webhooks, erase)

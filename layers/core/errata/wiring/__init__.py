@@ -7,7 +7,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from errata.flights import Flights
-from errata.matching.follow_ups import Leaning
 from errata.ports import Clock, Secrets
 from errata.ports.counters import Counters
 from errata.ports.index import Index
@@ -134,6 +133,8 @@ class Wiring:
 
     @_Part
     def leaning(self) -> Callable[[str], float]:
+        from errata.matching.follow_ups import Leaning
+
         return Leaning(self.local_embedder)
 
     @_Part
