@@ -91,7 +91,8 @@ def test_the_log_is_filtered_and_exported(app):
     assert story(app, thing=first["id"]) == story(app, space="shop") == [("admin", "created", "correction")]
     assert [thing for _, _, thing in story(app, until=between)] == ["person", "correction"]
     assert len(story(app, thing="correction", action="created")) == 3
-    assert story(app, since="2999-01-01") == story(app, until="1960-01-01") == []
+    assert story(app, since="2999-01-01") == story(app, until="1980-01-01") == []
+    assert len(story(app, until=datetime.fromtimestamp(app.clock(), UTC).date())) == 4
 
     rows = list(csv.DictReader(io.StringIO(download(app.admin, "/api/audit/export", limit=3).decode("utf-8-sig"))))
     assert [row["name"] for row in rows] == ["Pets?", "'=1+1?", "Wifi?", "'=Dana (reviewer)"]

@@ -3,6 +3,7 @@ import socket
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
+from errata import limits
 from errata.adapters import webhook_sender
 from tests.support.app import DAY, local_only
 from tests.support.transfer import download, import_file, restore
@@ -145,3 +146,19 @@ def test_a_name_is_checked_at_every_delivery_and_only_the_checked_address_is_use
     no_network["hooks.example"] = ["169.254.169.254"]
     assert "private address" in app.admin.post(ping)["error"]
     assert no_network["tried"] == [("93.184.215.14", 443)]
+
+
+@local_only
+def test_the_largest_change_leaves_room_for_its_audit_line_and_its_events(app, receiver):
+    app.admin.post("/api/webhooks", {"url": receiver.url, "events": ["correction.changed"]})
+    own, variants = app.app_client(), [f"Is there wifi in room {number}?" for number in range(limits.VARIANTS)]
+    app.admin.correct("Wifi?", "No.", wrong_answer="Maybe.")
+    for variant in variants[: limits.PROPOSALS]:
+        own.correct("Wifi?", "Yes.", user=variant, question_variants=[variant])
+    own.vote(own.lookup("Wifi?"), "down", user="pat")
+    sources = {
+        "wrong_answer_sources": [f"{number}.md" for number in range(limits.SOURCES)],
+        "correct_answer_source": "a",
+    }
+    app.admin.correct("Wifi?", "Yes.", question_variants=variants, wrong_answer="Never.", **sources)
+    assert app.admin.get("/api/audit", limit=1)["items"][0]["version"] == 2

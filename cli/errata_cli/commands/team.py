@@ -49,7 +49,7 @@ def remove_person(session: Session, id: str) -> None:
 @click.option("--thing", help="A kind of thing, such as correction, or one thing's whole id.")
 @click.option("--action", help="Such as deleted.")
 @click.option("--since", help="A date or time in ISO 8601; UTC unless it names an offset.")
-@click.option("--until", help="Likewise.")
+@click.option("--until", help="Likewise; a bare date includes that day.")
 @click.option("--limit", type=click.IntRange(min=1), default=50, show_default=True, help="The most to list.")
 @click.option("--export", type=click.Path(dir_okay=False, path_type=Path), help="Write all to a .csv or .jsonl file.")
 @with_session

@@ -2,7 +2,6 @@
 
 import csv
 import io
-from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import Field
@@ -11,7 +10,7 @@ from errata import audit, limits
 from errata.records.audit import Thing
 from errata.transfer.texts import guarded
 from errata_functions.http.call import Call
-from errata_functions.http.fields import Moment, Page, PageQuery, Reply
+from errata_functions.http.fields import Moment, Page, PageQuery, Reply, ValidFrom, ValidUntil
 from errata_functions.http.routes import Routes
 from errata_functions.routes.pieces import PieceOut, to_base64
 
@@ -22,14 +21,11 @@ class AuditQuery(PageQuery):
     actor: str | None = Field(None, max_length=2 * limits.NAME_CHARS, description="A name, or a key's or token's id.")
     thing: str | None = Field(None, max_length=limits.SOURCE_CHARS, description="A kind of thing, or one thing's id.")
     action: str | None = Field(None, max_length=limits.NAME_CHARS)
-    since: datetime | None = Field(None, description="ISO 8601; UTC unless it names an offset.")
-    until: datetime | None = None
+    since: ValidFrom = None
+    until: ValidUntil = Field(None, description="A bare date includes that day.")
 
     def search(self, call: Call) -> audit.Search:
-        since, until = (
-            at.replace(tzinfo=at.tzinfo or UTC).timestamp() if at else None for at in (self.since, self.until)
-        )
-        return audit.Search(call.listed_spaces, self.actor, self.thing, self.action, since or 0, until)
+        return audit.Search(call.listed_spaces, self.actor, self.thing, self.action, self.since or 0, self.until)
 
 
 class ExportQuery(AuditQuery):

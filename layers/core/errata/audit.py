@@ -35,7 +35,7 @@ class Search:
 def search(store: Store, wanted: Search, after: str | None, limit: int) -> Records[AuditEntry]:
     """Newest first. A search that runs out of time returns a place to go on from."""
     read, give_up = _pages(store, wanted.spaces), time.monotonic() + _SEARCH_SECONDS
-    after = after or (None if wanted.until is None else in_time_order(max(wanted.until, 0), "~"))
+    after = after or (None if wanted.until is None else in_time_order(wanted.until, ""))
     found: list[AuditEntry] = []
     step = limit + 1
     while True:

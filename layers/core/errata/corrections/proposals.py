@@ -15,6 +15,7 @@ from errata.corrections.versions import (
 from errata.errors import Forbidden, NotFound
 from errata.language.normalise import normalise, question_id, same_answer
 from errata.ports import Space
+from errata.ports.store import MAX_WRITES
 from errata.records.callers import Caller, is_of_the_team
 from errata.records.corrections import GENERAL, Content, Correction, pairs_of
 from errata.records.review import ReviewItem, ReviewKind
@@ -87,7 +88,8 @@ def publish(
     content = with_public_question(merged(current, offered), public_question)
     saved = save_version(tx, current, content.quoting(offered.typed_by), author)
     for item in open_items(tx, saved, "correction"):
-        if item.content and _fulfils(saved, item.content):
+        # The largest correction leaves no room to close them all, and the rest do no harm by waiting.
+        if item.content and _fulfils(saved, item.content) and len(tx.keys) < MAX_WRITES:
             close_review(tx, saved, item.id)
             tx.put(saved)
     return saved
