@@ -427,6 +427,12 @@ Resources:
       ApiId: !Ref Api
       RouteKey: POST /cache/entries/{id}/feedback
       Target: !Sub integrations/${FeedbackIntegration}
+  ServedRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/feedback/served
+      Target: !Sub integrations/${CorrectionsIntegration}
   CorrectRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties:
@@ -510,6 +516,24 @@ Resources:
     Properties:
       ApiId: !Ref Api
       RouteKey: ANY /api/corrections/{id}/feedback
+      Target: !Sub integrations/${AdminIntegration}
+  StandingVotesRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/corrections/{id}/votes
+      Target: !Sub integrations/${AdminIntegration}
+  DownVotedRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/review/down-voted
+      Target: !Sub integrations/${AdminIntegration}
+  DismissalRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /api/review/down-voted/{id}
       Target: !Sub integrations/${AdminIntegration}
   OtherApiRoute:
     Type: AWS::ApiGatewayV2::Route

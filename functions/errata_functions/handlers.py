@@ -27,6 +27,7 @@ from errata_functions.routes import (
     transfer_backup,
     upkeep,
     users,
+    votes,
     webhooks,
 )
 from errata_functions.routes import cache as cached_answers
@@ -70,6 +71,7 @@ FUNCTIONS = {
         files.routes,
         upkeep.routes,
         users.routes,
+        votes.routes,
     ),
 }
 chat_handler = FUNCTIONS["chat"]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from errata.memos.content import example_of, extract, fingerprint, shown, unwrapped
+from errata.memos.content import as_written, example_of, extract, fingerprint, shown
 from errata.memos.parts import names_in, stretches_of, terms_of
 from errata.memos.search import Candidate, rank
 from errata.records.memos import Element, Memo
@@ -68,7 +68,7 @@ def test_spacing_and_markup_make_no_other_memo():
 
 @given(works.filter(bool))
 def test_content_read_back_is_the_same_memo(elements):
-    assert extract(unwrapped(shown(memo_of(elements)).content)) == elements
+    assert as_written(shown(memo_of(elements)).content) == elements
 
 
 @given(works.filter(bool), st.sampled_from(["<dataframe>SECRET</dataframe>", "\n```output\nSECRET\n```\n"]))

@@ -16,6 +16,19 @@ from errata.errors import BadRequest, Invalid, TooLarge
 
 _PROBLEMS_TOLD = 3
 _PROXIED = "/v1/"
+# By pydantic's type of error, whose own messages are written for programmers.
+_PROBLEMS = {
+    "extra_forbidden": "no such field",
+    "missing": "must be given",
+    "string_too_long": "must be at most {max_length} characters long",
+    "string_too_short": "must not be empty",
+    "string_pattern_mismatch": "holds a character that is not allowed there, or has the wrong length",
+    "too_long": "must have at most {max_length} entries",
+    "too_short": "has too few entries: the least is {min_length}",
+    "greater_than_equal": "must be at least {ge}",
+    "less_than_equal": "must be at most {le}",
+    "value_error": "{error}",
+}
 
 
 def most_bytes(path: str) -> int:
@@ -47,8 +60,11 @@ def describe_problems(problems: Iterable[Mapping[str, Any]]) -> str:
     sentences = []
     for problem in islice(problems, _PROBLEMS_TOLD):
         field = ".".join(str(step)[:100] for step in problem["loc"])
-        message = "no such field" if problem["type"] == "extra_forbidden" else problem["msg"]
-        sentences.append(f"{field}{': ' if field else ''}{message.removeprefix('Value error, ').rstrip('.')}.")
+        if words := _PROBLEMS.get(problem["type"]):
+            message = words.format_map(problem.get("ctx", {}))
+        else:
+            message = problem["msg"].replace("Input should", "must")
+        sentences.append(f"{field}{': ' if field else ''}{message.rstrip('.')}.")
     return " ".join(sentences)
 
 

@@ -1,4 +1,4 @@
-"""The admin's routes for cached answers, and for the history of votes."""
+"""The admin's routes for cached answers."""
 
 from collections.abc import Sequence
 
@@ -6,9 +6,7 @@ from pydantic import Field
 
 from errata import cache
 from errata.records.cache import KIND, CacheEntry
-from errata.records.votes import Choice, Reason
 from errata.storage.counts import uses
-from errata.workflows import vote
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Moment, Name, Ok, Page, PageQuery, Reply
 from errata_functions.http.routes import Routes
@@ -48,16 +46,6 @@ class Cleared(Reply):
     next_cursor: str | None = Field(description="None is served any more; repeat with this to remove the rest.")
 
 
-class VoteView(Reply):
-    answer_id: str
-    voter: str
-    vote: Choice
-    reason: Reason | None
-    comment: str | None
-    feedback_score: int
-    created_at: Moment
-
-
 @routes.get("/cache/entries", "viewer")
 def list_cache_entries(call: Call, query: EntriesQuery) -> Page[EntryView]:
     """List cached answers, newest first."""
@@ -83,19 +71,6 @@ def clear_cache(call: Call, body: ClearBody) -> Cleared:
     """Stop serving the space's cached answers, or one scope's. Their texts may be cached again."""
     cleared, after = cache.clear(call.space, body.scope, call.resume(PageQuery(limit=1, cursor=body.cursor)))
     return Cleared(cleared=cleared, next_cursor=call.page([], after).next_cursor)
-
-
-@routes.get("/cache/entries/{id}/feedback", "viewer")
-def cache_entry_votes(call: Call, id: str, query: PageQuery) -> Page[VoteView]:
-    """List every vote cast under this id, newest first, even once the entry is gone."""
-    found = vote.history(call.space, id, call.resume(query), query.limit)
-    return call.page([VoteView.model_validate(each) for each in found.items], found.after)
-
-
-@routes.get("/api/corrections/{id}/feedback", "viewer")
-def correction_votes(call: Call, id: str, query: PageQuery) -> Page[VoteView]:
-    """List every vote on a correction, newest first."""
-    return cache_entry_votes(call, id, query)
 
 
 def _views(call: Call, found: Sequence[CacheEntry]) -> list[EntryView]:

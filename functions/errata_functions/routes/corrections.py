@@ -13,6 +13,7 @@ from errata.errors import Invalid
 from errata.language.normalise import normalise, question_id
 from errata.language.personal_data import has_personal_data
 from errata.ports import Space
+from errata.records.answers import AnswerRecord
 from errata.records.callers import Caller
 from errata.records.corrections import KIND, Content, Correction, Status, Timing
 from errata.records.review import ReviewItem, ReviewKind
@@ -68,6 +69,9 @@ class CorrectBody(AnswerBody):
     wrong_answer_sources: Sources | None = None
     user: Name | None = None
     private_question: bool = Field(False, description="True if original_question is an asker's message.")
+    target: Literal["served", "asked"] | None = Field(
+        None, description="For a verified answer: replace it, or give the asked question an answer of its own."
+    )
 
 
 class Rival(Reply):
@@ -86,10 +90,14 @@ class Corrected(Reply):
 @routes.post("/api/feedback/correct", "contributor")
 def correct(call: Call, body: CorrectBody) -> Corrected:
     """Give the right answer to a question."""
-    fields = body.model_dump(exclude={"answer_id", "user", "public_question", "private_question"}, exclude_none=True)
+    fields = body.model_dump(include=set(Content.model_fields), exclude_none=True)
     caller = call.caller.on_behalf_of(body.user)
-    if body.answer_id:
-        fields = _what_was_said(call.space, caller, body.answer_id, fields)
+    answer = get_answer(call.space, body.answer_id) if body.answer_id else None
+    served = _served_correction(call.space, answer) if answer else None
+    if body.target == "served" and not served:
+        raise Invalid("target: no correction stands behind this answer.")
+    if answer:
+        fields = _what_was_said(caller, answer, served, body.target, fields)
     if "original_question" not in fields:
         raise Invalid("original_question: required, unless an answer_id is given.")
     offered = Content(**fields)
@@ -97,13 +105,16 @@ def correct(call: Call, body: CorrectBody) -> Corrected:
         offered.private_wordings.append(offered.original_question)
     if not caller.reviews:
         offered.private_wordings += filter(has_personal_data, offered.wordings)
-    reply = submitted(call, caller, offered, body.public_question)
+    moves = served and body.target == "asked" and served.has_variant(offered.original_question)
+    reply = submitted(call, caller, offered, body.public_question, served.id if served and moves else None)
     count_feedback(call.space, caller.id)
     return reply
 
 
-def submitted(call: Call, caller: Caller, offered: Content, public_question: str | None) -> Corrected:
-    made, rivals = submit(call.space, caller, offered, public_question), []
+def submitted(
+    call: Call, caller: Caller, offered: Content, public_question: str | None, takes_from: str | None = None
+) -> Corrected:
+    made, rivals = submit(call.space, caller, offered, public_question, takes_from), []
     if caller.reviews:
         with degradable("search"):
             saved = get_correction(Reader(call.space.store), call.space.name, made.id)
@@ -112,21 +123,55 @@ def submitted(call: Call, caller: Caller, offered: Content, public_question: str
     return Corrected(id=made.id, status=made.status, contradictions=shown)
 
 
-def _what_was_said(space: Space, caller: Caller, answer_id: str, fields: dict[str, Any]) -> dict[str, Any]:
+class ServedBody(Body):
+    answer_id: AnswerId
+    user: Name | None = None
+
+
+class ServedCorrection(Reply):
+    question: str | None = Field(description="None if it has no wording that may be shown.")
+    answer: str
+    same_question: bool = Field(description="Whether its own question was asked, and not a variant or a rewording.")
+
+
+class Served(Reply):
+    correction: ServedCorrection | None
+
+
+@routes.post("/api/feedback/served", "contributor")
+def served_correction(call: Call, body: ServedBody) -> Served:
+    """Show the correction that a fix of this answer would replace."""
+    answer = get_answer(call.space, body.answer_id)
+    if not (served := _served_correction(call.space, answer)) or not served.in_force(call.space.now()):
+        return Served(correction=None)
+    same = normalise(answer.question or "") == normalise(served.original_question)
+    question = answer.question if same else served.public_wording()
+    return Served(correction=ServedCorrection(question=question, answer=served.correct_answer, same_question=same))
+
+
+def _served_correction(space: Space, answer: AnswerRecord) -> Correction | None:
+    key = Correction.key_of(space.name, answer.correction_id or "")
+    return Reader(space.store).get(Correction, key) if answer.correction_id else None
+
+
+def _what_was_said(
+    caller: Caller, answer: AnswerRecord, served: Correction | None, target: str | None, fields: dict[str, Any]
+) -> dict[str, Any]:
     """The server's record of the wrong answer outranks the caller's."""
-    answer = get_answer(space, answer_id)
     said = {"wrong_answer": answer.answer, "wrong_answer_sources": answer.sources} if answer.answer else {}
     quoted = [answer.question, None if answer.correction_id else answer.answer] if answer.asker else []
     fields = fields | {"typed_by": {question_id(text): answer.asker for text in quoted if text}}
-    key = Correction.key_of(space.name, answer.correction_id or "")
-    if served := answer.correction_id and Reader(space.store).get(Correction, key):
+    if served:
         fields = {"context": served.context} | fields
+    if served and target == "served":
+        own = {"original_question": served.original_question, "private_wordings": list(served.private_wordings)}
+        return fields | said | own
     if "original_question" in fields:
         # A page that fills the box with the asker's message has not made it public.
         return fields | said | {"private_wordings": [answer.question] if answer.question and not caller.reviews else []}
     question = answer.standalone_question()
     # A variant is its correction's question. A match by meaning may be the very mistake, so that one is left alone.
-    if served and answer.match_kind == "exact":
+    if served and not target and answer.match_kind == "exact":
         question = served.original_question
     return fields | said | {"original_question": question, "private_wordings": [question]}
 
@@ -161,6 +206,7 @@ class ReviewItemView(Reply):
     supporters: int = Field(description="How many people proposed, or disputed, the same.")
     content: ContentView | None
     text: str | None
+    takes_from: str | None = Field(description="The correction that would lose the proposed question as a variant.")
 
     @classmethod
     def of(cls, item: ReviewItem) -> "ReviewItemView":
@@ -214,7 +260,7 @@ class CorrectionsQuery(PageQuery):
         Literal["live", "pending", "rejected", "flagged", "disputed", "stale", "scheduled", "ending", "ended"] | None
     ) = None
     tag: str | None = None
-    q: str | None = Field(None, description="Words that must all occur in the wordings, the answer or the tags.")
+    q: str | None = Field(None, description="Words that must all occur in its texts, sources, tags or context.")
 
 
 class CorrectionPatch(Body):
@@ -234,6 +280,7 @@ class CorrectionPatch(Body):
     public_question: PublicQuestion = None
     version: VersionNumber | None = Field(None, description="Refuse the edit unless this is still the version.")
     renew: bool = Field(False, description="Start the time to live again.")
+    keep_status: bool = Field(False, description="Without it, a new answer puts a withdrawn correction in service.")
 
 
 class DecisionBody(Body):
@@ -268,6 +315,7 @@ def edit_correction(call: Call, id: str, body: CorrectionPatch) -> CorrectionVie
             given_fields(body),
             version=body.version,
             renew=body.renew,
+            keep_status=body.keep_status,
             public_question=body.public_question,
         ),
     )

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from errata.corrections.proposals import same_question
+from errata.corrections.proposals import same_question, take_back_variant
 from errata.memos.holds import Refusal
 from errata.records.memos import Status
 from errata.records.votes import Choice, Reason
@@ -44,6 +44,7 @@ class Voted(Reply):
 class SameBody(Body):
     answer_id: AnswerId
     correction_id: Id
+    undo: bool = Field(False, description="Take it back.")
     user: Name | None = None
 
 
@@ -72,6 +73,6 @@ def vote_on_cache_entry(call: Call, id: str, body: VoteBody) -> Voted:
 def confirm_same_question(call: Call, body: SameBody) -> ProposedVariant:
     """Say that a related question is the one that was asked, which makes the asked one a variant."""
     asked, caller = get_answer(call.space, body.answer_id), call.caller.on_behalf_of(body.user)
-    question = asked.standalone_question()
-    status = same_question(call.space, caller, body.correction_id, question, asked.asker).status
+    change, question = take_back_variant if body.undo else same_question, asked.standalone_question()
+    status = change(call.space, caller, body.correction_id, question, asked.asker).status
     return ProposedVariant(correction_id=body.correction_id, variant=question, status=status)

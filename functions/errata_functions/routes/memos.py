@@ -68,7 +68,7 @@ class MemoPatch(Body):
     """Each field that is given replaces the stored one."""
 
     prompt: Question | None = None
-    content: AnswerText | None = Field(None, description="Read as an answer is; the <memo> tags may be left out.")
+    content: AnswerText | None = Field(None, description="All of it is kept; the <memo> tags may be left out.")
     tags: Tags | None = None
     shared: bool | None = Field(None, description="Whether others than its asker may recall it.")
     every_scope: bool = Field(False, description="True frees it from the scope of its answer.")

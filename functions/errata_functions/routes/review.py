@@ -2,18 +2,16 @@
 
 from pydantic import Field
 
-from errata import limits
-from errata.corrections.review import decide_item, get_item, list_items
+from errata.corrections.review import decide_item, get_item, list_items, undo_decision
 from errata.memos import edits as memos
 from errata.records.corrections import Correction
 from errata.records.memos import Memo
 from errata.records.review import ReviewKind
 from errata.storage.reader import Reader
-from errata.votes.complaints import most_down_voted
 from errata_functions.http.call import Call
-from errata_functions.http.fields import Body, Ok, Page, PageQuery, PublicQuestion, Query, Reply
+from errata_functions.http.fields import Body, Ok, Page, PageQuery, PublicQuestion
 from errata_functions.http.routes import Routes
-from errata_functions.routes.corrections import CorrectionView, ReviewItemView, correction_views
+from errata_functions.routes.corrections import CorrectionView, ReviewItemView, VersionNumber, correction_views
 from errata_functions.routes.memos import MemoView, memo_views
 
 routes = Routes()
@@ -28,19 +26,16 @@ class QueuedItem(ReviewItemView):
     memo: MemoView | None = None
 
 
-class ApprovalBody(Body):
+class ItemDecisionBody(Body):
+    version: VersionNumber | None = Field(None, description="Refuse unless the correction still has this version.")
+
+
+class ApprovalBody(ItemDecisionBody):
     public_question: PublicQuestion = None
 
 
-class TopQuery(Query):
-    limit: int = Field(20, ge=1, le=limits.PAGE_ITEMS)
-
-
-class DownVoted(Reply):
-    question: str
-    answer: str
-    sources: list[str]
-    down_votes: int
+class Decided(Ok):
+    can_undo: bool
 
 
 @routes.get("/api/review", "viewer")
@@ -63,28 +58,30 @@ def list_review_queue(call: Call, query: ReviewQuery) -> Page[QueuedItem]:
 
 
 @routes.post("/api/review/{id}/approve", "reviewer")
-def approve_item(call: Call, id: str, body: ApprovalBody) -> Ok:
+def approve_item(call: Call, id: str, body: ApprovalBody) -> Decided:
     """Put or keep the item's content in service."""
-    return decide(call, id, approve=True, public_question=body.public_question)
+    return decide(call, id, body.version, approve=True, public_question=body.public_question)
 
 
 @routes.post("/api/review/{id}/reject", "reviewer")
-def reject_item(call: Call, id: str) -> Ok:
+def reject_item(call: Call, id: str, body: ItemDecisionBody) -> Decided:
     """Drop a proposal, or withdraw a disputed or stale correction."""
-    return decide(call, id, approve=False)
+    return decide(call, id, body.version, approve=False)
 
 
-@routes.get("/api/review/down-voted", "viewer")
-def list_down_voted(call: Call, query: TopQuery) -> Page[DownVoted]:
-    """List the most down-voted answers that have no correction yet."""
-    found = most_down_voted(call.space, query.limit)
-    return Page(items=[DownVoted.model_validate(dict(each) | {"down_votes": votes}) for each, votes in found])
+@routes.post("/api/review/{id}/undo", "reviewer")
+def undo_item(call: Call, id: str) -> Ok:
+    """Take a decision back, within an hour and while the correction has not changed again."""
+    undo_decision(call.space, id)
+    return Ok()
 
 
-def decide(call: Call, item_id: str, *, approve: bool, public_question: str | None = None) -> Ok:
+def decide(
+    call: Call, item_id: str, version: int | None = None, *, approve: bool, public_question: str | None = None
+) -> Decided:
     item = get_item(Reader(call.ports.store), call.space, item_id)
     if item.kind == "memo":
         memos.decide(call.space, item.target_id, approve=approve)
-    else:
-        decide_item(call.space, item.id, approve=approve, public_question=public_question)
-    return Ok()
+        return Decided(can_undo=False)
+    can_undo = decide_item(call.space, item.id, approve=approve, public_question=public_question, version=version)
+    return Decided(can_undo=can_undo)

@@ -6,6 +6,7 @@ from itertools import islice
 from errata import limits
 from errata.errors import NotFound
 from errata.language.eligibility import repeats_what_only_one_said
+from errata.language.keywords import Keywords
 from errata.language.normalise import question_id, same_answer
 from errata.matching.neighbours import as_candidate, cosines_by_wording, nearest_corrections, nearest_records
 from errata.ports import Search, Space
@@ -38,11 +39,10 @@ def get_entry(space: Space, entry_id: str) -> CacheEntry:
 def list_entries(
     space: Space, after: str | None, limit: int, *, flagged: bool | None = None, text: str | None = None
 ) -> Records[CacheEntry]:
-    words = (text or "").casefold().split()
+    words = Keywords(text)
 
     def keep(entry: CacheEntry) -> bool:
-        content = f"{entry.question}\n{entry.answer}".casefold()
-        return flagged in (None, entry.flagged) and all(word in content for word in words)
+        return flagged in (None, entry.flagged) and words.occur_in(entry.question, entry.answer, *entry.sources)
 
     filtered = bool(words) or flagged is not None
     return listed(space.store, CacheEntry, f"{space.name}#cache", after, limit, keep if filtered else None)

@@ -1,6 +1,7 @@
 """The admin's overview, from counters alone."""
 
 from collections import Counter as Sums
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 
 from errata.ports import Space
@@ -30,6 +31,7 @@ class Counts(Model):
 
 class Day(Counts):
     date: str
+    failed: int = 0  # the questions on which the model failed
 
 
 class Ranked(Model):
@@ -44,6 +46,8 @@ class Usage(Model):
     hit_rate: float
     model_calls_saved: int
     feedback_share: float
+    failed: int
+    last_failure: datetime | None
     days: list[Day]
     most_reused: list[Ranked]
     tags: list[Ranked]
@@ -57,15 +61,14 @@ def counts_by_day(space: Space, days: int) -> dict[int, Sums[str]]:
         for day in range(last - days + 1, last + 1)
     }
     found = space.counters.get_many([key for shards in keys.values() for key in shards])
-    return {
-        day: sum((Sums(found[key].values) for key in shards if key in found), Sums[str]())
-        for day, shards in keys.items()
-    }
+    return {day: _summed(found[key].values for key in shards if key in found) for day, shards in keys.items()}
 
 
 def usage(space: Space, days: int) -> Usage:
-    counters, by_day, live_key = space.counters, counts_by_day(space, days), counting.live_corrections_key(space)
-    totals = Counts(**sum(by_day.values(), Sums[str]()))
+    counters, by_day = space.counters, counts_by_day(space, days)
+    live_key, outage_key = counting.live_corrections_key(space), counting.outage_key(space)
+    found, overall = counters.get_many([live_key, outage_key]), _summed(by_day.values())
+    totals, outage = Counts(**overall), found.get(outage_key)
     saved = totals.correction + totals.cache
     tags = [
         Ranked(name=tag.key.name, count=counting.unexpired(space, tag))
@@ -73,11 +76,13 @@ def usage(space: Space, days: int) -> Usage:
     ]
     sources = counters.top(counting.board(space, "wrong-sources"), _TOP)
     return Usage(
-        corrections=counting.unexpired(space, counters.get_many([live_key]).get(live_key)),
+        corrections=counting.unexpired(space, found.get(live_key)),
         totals=totals,
         hit_rate=saved / (totals.questions or 1),
         model_calls_saved=saved,
         feedback_share=totals.feedback_users / (totals.users or 1),
+        failed=overall["failed"],
+        last_failure=datetime.fromtimestamp(outage.stamp, UTC) if outage and outage.stamp else None,
         days=[Day(date=_date(day), **sums) for day, sums in by_day.items()],
         most_reused=_most_reused(space),
         tags=sorted((tag for tag in tags if tag.count), key=lambda tag: -tag.count),
@@ -92,11 +97,19 @@ def today(space: Space) -> tuple[Counts, int]:
         [live_key, *(counting.day_key(space, day, shard) for shard in range(counting.SHARDS))]
     )
     live = counting.unexpired(space, found.pop(live_key, None))
-    return Counts(**sum((Sums(counter.values) for counter in found.values()), Sums[str]())), live
+    return Counts(**_summed(counter.values for counter in found.values())), live
 
 
 def waiting_for_review(space: Space, most: int) -> int:
     return len(listed(space.store, ReviewItem, f"{space.name}#review", None, most).items)
+
+
+def _summed(parts: Iterable[Mapping[str, int]]) -> Sums[str]:
+    """Not with `+`, which drops a negative part: what one shard counted, another may take back."""
+    total = Sums[str]()
+    for part in parts:
+        total.update(part)
+    return total
 
 
 def _most_reused(space: Space) -> list[Ranked]:

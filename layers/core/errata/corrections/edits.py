@@ -1,10 +1,11 @@
 """What the admin does to a correction directly."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from errata.corrections.versions import close_review, count_coverage, retire_copies, save_version, with_public_question
 from errata.errors import Conflict, Invalid, NotFound
+from errata.language.keywords import Keywords, has_tag
 from errata.language.normalise import question_id
 from errata.ports import Space
 from errata.records.corrections import KIND, Content, Correction, Status, Version, distinct_questions
@@ -24,6 +25,7 @@ def edit(
     *,
     version: int | None = None,
     renew: bool = False,
+    keep_status: bool = False,
     public_question: str | None = None,
 ) -> Correction:
     """Replace the given fields. With `version`, only if nobody has changed the correction since."""
@@ -36,10 +38,13 @@ def edit(
         if question_id(content.original_question) != question_id(current.original_question):
             raise Invalid("original_question: it gives the id, so only its spelling can change; add a variant instead.")
         # An admin who writes a new answer has reviewed it.
-        status: Status = "live" if content.correct_answer != current.correct_answer else current.status
+        reviewed = content.correct_answer != current.correct_answer and not keep_status
+        status: Status = "live" if reviewed else current.status
         if status == "pending":
             raise Conflict("This correction is only proposed: approve it, or give it another correct_answer.")
         examples = changes.get("counter_examples")
+        if both := next((each for each in examples or [] if content.wording_with_id(question_id(each))), None):
+            raise Invalid(f'counter_examples: "{both[:200]}" is also a way to ask this question; it cannot be both.')
         return save_version(tx, current, content, space.actor.id, status=status, counter_examples=examples, renew=renew)
 
     return transact(space, work)
@@ -119,16 +124,18 @@ def search(
     text: str | None = None,
 ) -> Records[Correction]:
     """Most recently changed first. "pending" includes live corrections with a proposal that waits."""
-    tests: list[Callable[[Correction], bool]] = []
-    if status:
-        tests.append(lambda correction: _has_status(correction, status, space.now()))
-    if tag:
-        tests.append(lambda correction: tag in correction.tags)
-    if text:
-        words = text.casefold().split()
-        tests.append(lambda correction: _mentions(correction, words))
-    keep = (lambda correction: all(test(correction) for test in tests)) if tests else None
-    return listed(space.store, Correction, f"{space.name}#corrections", after, limit, keep)
+    words = Keywords(text)
+
+    def keep(each: Correction) -> bool:
+        labels = [*each.tags, *each.cited_sources, *each.context.values()]
+        return (
+            (not status or _has_status(each, status, space.now()))
+            and has_tag(each.tags, tag)
+            and words.occur_in(*each.wordings, each.correct_answer, *labels)
+        )
+
+    filtered = status or tag or words
+    return listed(space.store, Correction, f"{space.name}#corrections", after, limit, keep if filtered else None)
 
 
 def _has_status(correction: Correction, status: str, now: float) -> bool:
@@ -141,8 +148,3 @@ def _has_status(correction: Correction, status: str, now: float) -> bool:
     if status == "pending":
         return bool(waiting - {"disputed", "stale"})
     return correction.status == status or status in waiting
-
-
-def _mentions(correction: Correction, words: list[str]) -> bool:
-    text = "\n".join([*correction.wordings, correction.correct_answer, *correction.tags]).casefold()
-    return all(word in text for word in words)

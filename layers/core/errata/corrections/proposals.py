@@ -17,7 +17,7 @@ from errata.language.normalise import normalise, question_id, same_answer
 from errata.ports import Space
 from errata.ports.store import MAX_WRITES
 from errata.records.callers import Caller, is_of_the_team
-from errata.records.corrections import GENERAL, Content, Correction, pairs_of
+from errata.records.corrections import GENERAL, Content, Correction, Pointer, distinct_questions, pairs_of
 from errata.records.review import ReviewItem, ReviewKind
 from errata.storage.counts import count_feedback
 from errata.storage.transactions import Transaction, transact
@@ -31,7 +31,10 @@ class Submitted(NamedTuple):
     status: Literal["live", "pending"]
 
 
-def submit(space: Space, caller: Caller, offered: Content, public_question: str | None = None) -> Submitted:
+def submit(
+    space: Space, caller: Caller, offered: Content, public_question: str | None = None, takes_from: str | None = None
+) -> Submitted:
+    """`takes_from` is a correction that has the question as a variant, wrongly."""
     if not space.settings.corrections_enabled:
         raise Forbidden("Corrections are turned off (ERRATA_CORRECTIONS_ENABLED).", code="disabled")
     if public_question and not caller.reviews:
@@ -42,12 +45,14 @@ def submit(space: Space, caller: Caller, offered: Content, public_question: str 
     def work(tx: Transaction) -> Submitted:
         correction_id, current = locate(tx, space.name, offered)
         content = merged(current, offered)
-        if not (caller.needs_review(space.settings) or _overrules_a_reviewer(tx, caller, current, offered)):
+        affected = get_correction(tx, space.name, takes_from) if takes_from else current
+        if not (caller.needs_review(space.settings) or _overrules_a_reviewer(tx, caller, affected, offered)):
+            take_variant(tx, takes_from, offered, caller.id)
             publish(tx, current, offered, caller.id, public_question)
         elif not (current and current.status == "live" and current.content() == content):
-            check_wordings_are_free(tx.unwatched(), space.name, correction_id, content)
+            check_wordings_are_free(tx.unwatched(), space.name, takes_from or correction_id, content)
             proposal = tidied(offered).quoting(typists(None, offered, offered.typed_by, caller.id))
-            _propose(tx, correction_id, current, proposal, caller.id)
+            _propose(tx, correction_id, current, proposal, caller.id, takes_from)
             return Submitted(correction_id, "pending")
         return Submitted(correction_id, "live")
 
@@ -95,12 +100,43 @@ def publish(
     return saved
 
 
+def take_variant(tx: Transaction, owner_id: str | None, offered: Content, author: str) -> None:
+    """Free a wording, so that it can have a correction of its own."""
+    question = offered.original_question
+    owner = tx.get(Correction, Correction.key_of(tx.space.name, owner_id)) if owner_id else None
+    if owner and owner.has_variant(question):
+        learn(tx, owner, "counter_example", question, author, asker=offered.typed_by.get(question_id(question)))
+        tx.delete(Pointer.key_of(owner.space, question_id(question), owner.slot))
+
+
 def same_question(space: Space, caller: Caller, correction_id: str, question: str, asker: str | None) -> Submitted:
     submitted = transact(
         space.changed_by(caller.actor), lambda tx: teach(tx, caller, correction_id, "variant", question, asker)
     )
     count_feedback(space, caller.id)
     return submitted
+
+
+def take_back_variant(space: Space, caller: Caller, correction_id: str, question: str, asker: str | None) -> Submitted:
+    """Undo `same_question`. Once a reviewer has accepted the variant, taking it back is a proposal too."""
+
+    def work(tx: Transaction) -> Submitted:
+        current = get_correction(tx, space.name, correction_id)
+        item_id = ReviewItem.id_of("variant", current.id, normalise(question))
+        if item := tx.get(ReviewItem, ReviewItem.key_of(space.name, item_id)):
+            item.supporters = [person for person in item.supporters if person != caller.id]
+            if item.supporters:
+                tx.put(item)
+            else:
+                close_review(tx, current, item.id)
+            tx.put(current)
+        elif current.has_variant(question):
+            if caller.needs_review(space.settings):
+                return teach(tx, caller, current.id, "counter_example", question, asker)
+            save_version(tx, current, _without_variant(current, question), caller.id, status=current.status)
+        return Submitted(current.id, "live")
+
+    return transact(space.changed_by(caller.actor), work)
 
 
 def teach(
@@ -139,11 +175,7 @@ def learn(
     if lesson == "variant":
         content = with_public_question(_with_variant(current, question), public_question)
         return save_version(tx, current, content.quoting(quoted), author, status=current.status)
-    content = current.content()
-    content.question_variants = [
-        other for other in current.question_variants if normalise(other) != normalise(question)
-    ]
-    examples = [*current.counter_examples, question]
+    content, examples = _without_variant(current, question), [*current.counter_examples, question]
     return save_version(tx, current, content.quoting(quoted), author, status=current.status, counter_examples=examples)
 
 
@@ -181,7 +213,14 @@ def show_proposal(correction: Correction, item: ReviewItem) -> Correction:
     return correction.model_copy(update=dict(item.content) | shown)
 
 
-def _propose(tx: Transaction, correction_id: str, current: Correction | None, offered: Content, author: str) -> None:
+def _propose(
+    tx: Transaction,
+    correction_id: str,
+    current: Correction | None,
+    offered: Content,
+    author: str,
+    takes_from: str | None,
+) -> None:
     space = tx.space
     current = current or Correction(
         **dict(offered),
@@ -207,7 +246,8 @@ def _propose(tx: Transaction, correction_id: str, current: Correction | None, of
             tx.put(other)
         waiting[other.id] = other
     item = waiting.get(own_id) or open_item(tx, current, "correction", detail)
-    item.content = item.content or offered
+    if not item.content:
+        item.content, item.takes_from = offered, takes_from
     item.support(author, *agreeing)
     tx.put(item)
     if not current.version:
@@ -221,6 +261,11 @@ def _with_variant(correction: Correction, question: str) -> Content:
         correction,
         correction.content().model_copy(update={"question_variants": [question], "private_wordings": [question]}),
     )
+
+
+def _without_variant(correction: Correction, question: str) -> Content:
+    variants = distinct_questions(correction.question_variants, without=[question])
+    return correction.content().model_copy(update={"question_variants": variants})
 
 
 def _fulfils(correction: Correction, proposed: Content) -> bool:

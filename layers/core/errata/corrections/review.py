@@ -1,14 +1,16 @@
 """The review queue: doubts about a correction, and a reviewer's decisions on what waits."""
 
-from errata.corrections.proposals import learn, open_item, open_items, publish, show_proposal
-from errata.corrections.versions import close_review, put_correction, start_afresh
-from errata.errors import Conflict, NotFound
+from errata.corrections.proposals import learn, open_item, open_items, publish, show_proposal, take_variant
+from errata.corrections.versions import close_review, count_new_answer, put_correction, start_afresh
+from errata.errors import Conflict, NotFound, TooLarge
 from errata.ports import Space
-from errata.records.corrections import Correction, Status
-from errata.records.review import ReviewItem, ReviewKind
+from errata.records.corrections import Correction, Status, Version
+from errata.records.review import Decision, ReviewItem, ReviewKind
 from errata.storage.reader import Reader, Records, listed
 from errata.storage.transactions import Transaction, transact
 from errata.storage.wordings import get_correction
+
+_UNDO_SECONDS = 3_600
 
 
 def record_score(
@@ -57,22 +59,75 @@ def decide(space: Space, correction_id: str, item_id: str | None, *, approve: bo
     return transact(space, work)
 
 
-def decide_item(space: Space, item_id: str, *, approve: bool, public_question: str | None = None) -> None:
-    """Also for an item that has outlived its correction: a proposed answer can still go live."""
+def decide_item(
+    space: Space, item_id: str, *, approve: bool, public_question: str | None = None, version: int | None = None
+) -> bool:
+    """Returns whether it can be undone. With `version`, only if the correction is still as the reviewer saw it.
 
-    def work(tx: Transaction) -> None:
+    An item may have outlived its correction: a proposed answer can still go live.
+    """
+
+    def work(tx: Transaction) -> bool:
         item = get_item(tx, space, item_id)
         current = tx.get(Correction, Correction.key_of(space.name, item.target_id))
+        if current and version not in (None, current.version):
+            raise Conflict(f"version: the correction is now at version {current.version}, not {version}.")
         if current and (item.id in current.reviews or item.kind not in ("disputed", "stale")):
-            _settle(tx, current, item, approve, public_question)
-            return
+            before = current.model_copy(deep=True)
+            doubts = open_items(tx, current, "disputed") + open_items(tx, current, "stale")
+            after = _settle(tx, current, item, approve, public_question)
+            closed = [each for each in doubts if each.id != item.id and each.id not in after.reviews]
+            return not (approve and item.takes_from) and _remember(tx, [item, *closed], before, after)
         tx.delete(item.key())
         if approve and not item.content:
             raise NotFound("The correction that this item is about has expired; reject the item to clear it.")
         if approve and item.content:
             publish(tx, current, item.content, item.supporters[0], public_question)
+        return False
+
+    return transact(space, work)
+
+
+def _remember(tx: Transaction, items: list[ReviewItem], before: Correction, after: Correction) -> bool:
+    outcome, expires_at = (after.version, after.status), int(tx.space.now()) + _UNDO_SECONDS
+    try:
+        tx.put(Decision(space=tx.space.name, items=items, before=before, outcome=outcome, expires_at=expires_at))
+    except TooLarge:
+        return False
+    return True
+
+
+def undo_decision(space: Space, item_id: str) -> None:
+    """The item waits again, and its correction is as it was, with its votes."""
+
+    def work(tx: Transaction) -> None:
+        if not (decision := tx.get(Decision, Decision.key_of(space.name, item_id))):
+            raise NotFound("This decision can no longer be undone; the correction's history has its earlier versions.")
+        current = get_correction(tx, space.name, decision.before.id)
+        if (current.version, current.status) != decision.outcome:
+            raise Conflict("The correction has changed since, so this decision can no longer be undone.")
+        restored = _as_before(tx, current, decision.before)
+        for item in decision.items:
+            restored.reviews[item.id] = item.kind
+            tx.put(item)
+        put_correction(tx, current, show_proposal(restored, decision.items[0]))
+        tx.delete(decision.key())
 
     transact(space, work)
+
+
+def _as_before(tx: Transaction, current: Correction, before: Correction) -> Correction:
+    restored = before.model_copy(update={"reviews": dict(current.reviews)})
+    if current.ballot == before.ballot:
+        restored.feedback_score = current.feedback_score
+    if current.correction_count > before.correction_count:
+        count_new_answer(tx, before, current, -1)
+    if not before.version:
+        tx.delete(Version.key_of(current.space, current.id, 1))
+    elif current.version > before.version:  # the history keeps what was served meanwhile
+        restored.version, restored.corrected_at = current.version + 1, tx.space.now()
+        tx.put(Version.model_validate(restored.model_dump()))
+    return restored
 
 
 def _settle(
@@ -86,6 +141,7 @@ def _settle(
 def _approve(tx: Transaction, current: Correction, item: ReviewItem, public_question: str | None) -> Correction:
     author = next(iter(item.supporters), tx.space.actor.id)
     if item.content:
+        take_variant(tx, item.takes_from, item.content, author)
         return publish(tx, current, item.content, author, public_question)
     if item.kind == "variant" or item.kind == "counter_example":
         return learn(tx, current, item.kind, item.text or "", author, public_question, item.asker)

@@ -32,7 +32,7 @@ def tidied(content: Content) -> Content:
 
 
 def merged(current: Correction | None, offered: Content) -> Content:
-    """Correcting a question again replaces the answer, and keeps the variants and tags that it has gathered."""
+    """Correcting a question again replaces the answer, and keeps whatever else it has that is not offered."""
     if not (current and current.version):
         return tidied(offered)
     result = offered.content()
@@ -44,8 +44,8 @@ def merged(current: Correction | None, offered: Content) -> Content:
     )
     result.tags = current.tags + offered.tags
     result.context, result.valid_from = current.context, current.valid_from
-    if offered.correct_answer == current.correct_answer:
-        result.correct_answer_source = offered.correct_answer_source or current.correct_answer_source
+    result.correct_answer_source = offered.correct_answer_source or current.correct_answer_source
+    if not same_answer(offered.correct_answer, current.wrong_answer or ""):
         result.wrong_answer = offered.wrong_answer or current.wrong_answer
         result.wrong_answer_sources = offered.wrong_answer_sources or current.wrong_answer_sources
     return tidied(result)
@@ -114,7 +114,7 @@ def save_version(
     if new_answer:
         saved.correction_count, saved.answered_by = saved.correction_count + 1, author
         start_afresh(tx, saved)
-        tx.count(counts.today(space, new_corrections=1), *counts.wrong_sources(space, content.wrong_answer_sources))
+        count_new_answer(tx, current, saved, 1)
     redated = current is not None and (current.valid_from, current.valid_until) != (saved.valid_from, saved.valid_until)
     if new_answer or renew or redated:
         full_life = saved.starts_at + space.settings.correction_ttl_days * counts.DAY
@@ -166,6 +166,15 @@ def _retire_texts(tx: Transaction, before: Correction | None, after: Correction)
 def retire_copies(tx: Transaction, correction: Correction) -> None:
     """Wherever an app or the model has copied its text, the copy lasts only while the correction serves that text."""
     retire_text(tx, text_id(correction.correct_answer), unless_served_by=correction.id)
+
+
+def count_new_answer(tx: Transaction, before: Correction | None, after: Correction, amount: int) -> None:
+    """A correction is new once, and each wrong answer counts once against its sources."""
+    if not (before and before.version):
+        tx.count(counts.on_day_of(tx.space, after.corrected_at, {"new_corrections": amount}))
+    elif (before.wrong_answer, before.wrong_answer_sources) == (after.wrong_answer, after.wrong_answer_sources):
+        return
+    tx.count(*counts.wrong_sources(tx.space, after.wrong_answer_sources, amount))
 
 
 def count_coverage(tx: Transaction, correction: Correction | None, amount: int) -> None:

@@ -23,6 +23,7 @@ _TABLE_ROW = re.compile(r"^[ \t]*\|.*\n?", re.MULTILINE)
 _SHOWN_CHARS = 12_000
 # What could close the block, pose as its prompt, be copied as a request, or spell a chat template's token.
 _MARKUP = re.compile(r"<(?=[\s/]*(?:memo|prompt|recall)\b|\|)", re.IGNORECASE)
+_DEFUSED = re.compile(_MARKUP.pattern.replace("<", "&lt;"), re.IGNORECASE)
 _BLOCK = re.compile(r"<memo>(.*)</memo>", re.DOTALL)
 
 
@@ -47,6 +48,25 @@ def extract(answer: str) -> list[Element]:
         lead = _TABLE_ROW.sub("", answer[: pieces[0].start]).strip()
         return [Element(kind="reasoning", text=lead), *elements] if lead else elements
     return elements
+
+
+def as_written(content: str) -> list[Element]:
+    """From a reviewer's edit of what `shown` gives: nothing is left out. Empty if it holds nothing but results."""
+    block = _BLOCK.fullmatch(content.strip())
+    content = _DEFUSED.sub("<", block[1] if block else content)
+    if not _without_results(content).strip():
+        return []
+    elements, position = [], 0
+    for piece in _pieces(content):
+        if piece.name in _FENCED:
+            text = Element(kind="text", text=content[position : piece.start].strip())
+            work = Element(
+                kind=_FENCED[piece.name], text=textwrap.dedent(piece.text).strip(), attributes=piece.attributes
+            )
+            elements += [text, work]
+            position = piece.end
+    elements.append(Element(kind="text", text=content[position:].strip()))
+    return [element for element in elements if element.text or element.attributes]
 
 
 def fingerprint(elements: Sequence[Element]) -> str:
@@ -118,11 +138,6 @@ def example_of(memo: Memo) -> str:
         body = body[:_SHOWN_CHARS] + " [cut short]"
     prompt = f"<prompt>{defused(memo.public_prompt)}</prompt>\n" if memo.public_prompt else ""
     return f"<memo>\n{prompt}{defused(body)}\n</memo>"
-
-
-def unwrapped(content: str) -> str:
-    block = _BLOCK.fullmatch(content.strip())
-    return block[1] if block else content
 
 
 def defused(text: str) -> str:

@@ -1,9 +1,10 @@
 """What the admin does with memos."""
 
 from errata.errors import Conflict, Invalid, NotFound
+from errata.language.keywords import Keywords, has_tag
 from errata.language.normalise import question_id
 from errata.memos import life
-from errata.memos.content import extract, unwrapped
+from errata.memos.content import as_written
 from errata.ports import Space
 from errata.records.memos import KIND, Memo, Status
 from errata.records.provenance import Provenance
@@ -15,14 +16,13 @@ def search(
     space: Space, after: str | None, limit: int, *, status: Status | None, tag: str | None, text: str | None
 ) -> Records[Memo]:
     """Cancelled memos are listed only when asked for."""
-    words = (text or "").casefold().split()
+    words = Keywords(text)
 
     def keep(memo: Memo) -> bool:
-        content = "\n".join([memo.prompt, *(each.text for each in memo.elements), *memo.tags]).casefold()
         return (
             (memo.status == status if status else memo.status != "cancelled")
-            and (not tag or tag in memo.tags)
-            and all(word in content for word in words)
+            and has_tag(memo.tags, tag)
+            and words.occur_in(memo.prompt, *(each.text for each in memo.elements), *memo.tags, *memo.phrases)
         )
 
     return listed(space.store, Memo, f"{space.name}#memos", after, limit, keep)
@@ -40,10 +40,10 @@ def edit(
     every_scope: bool = False,
     prompt_public: bool | None = None,
 ) -> Memo:
-    """None leaves a field as it is. `content` is read as an answer is, with or without its `<memo>` tags."""
-    elements = None if content is None else extract(unwrapped(content))
+    """None leaves a field as it is."""
+    elements = None if content is None else as_written(content)
     if elements == []:
-        raise Invalid("content: nothing is left of it once run-time results are taken out.")
+        raise Invalid("content: must hold more than the results of running something.")
 
     def work(tx: Transaction) -> Memo:
         memo = get_memo(tx, space.name, memo_id)

@@ -67,6 +67,9 @@ class Content(Model):
     def wording_with_id(self, wording_id: str) -> str | None:
         return next((wording for wording in self.wordings if question_id(wording) == wording_id), None)
 
+    def has_variant(self, question: str) -> bool:
+        return normalise(question) in map(normalise, self.question_variants)
+
     def is_public(self, wording: str) -> bool:
         return not self.private_wordings or normalise(wording) not in map(normalise, self.private_wordings)
 

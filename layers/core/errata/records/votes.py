@@ -38,6 +38,7 @@ class Vote(Record):
     voter: str
     vote: Choice
     comment: str | None = None
+    cast_at: float | None = None  # unknown for format 1
 
     @staticmethod
     def key_of(space: str, target_id: str, ballot: str, voter: str) -> Key:

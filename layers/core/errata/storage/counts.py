@@ -1,7 +1,7 @@
 """The increments that statistics are made of."""
 
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from errata import limits
 from errata.ports import Space
@@ -23,7 +23,11 @@ def day_key(space: Space, day: int, shard: int) -> CounterKey:
 
 
 def today(space: Space, **amounts: int) -> Counter:
-    day = int(space.now() // DAY)
+    return on_day_of(space, space.now(), amounts)
+
+
+def on_day_of(space: Space, moment: float, amounts: Mapping[str, int]) -> Counter:
+    day = int(moment // DAY)
     return Counter(day_key(space, day, random.randrange(SHARDS)), amounts, expires_at=(day + KEPT_DAYS) * DAY)
 
 
@@ -102,3 +106,15 @@ def space_in_use(name: str) -> list[Counter]:
 
 def spaces_in_use(counters: Counters) -> list[str]:
     return sorted([DEFAULT_SPACE, *(counter.key.name for counter in counters.top(_SPACES, limits.SPACES))])
+
+
+def outage_key(space: Space) -> CounterKey:
+    return CounterKey(board(space, "totals"), "outage")
+
+
+def count_outage(space: Space, *, recorded: bool) -> None:
+    """The model failed on a question. One whose beginning of an answer is `recorded` has been counted as asked."""
+    amounts = {"failed": 1} if recorded else {"failed": 1, "questions": 1, "none": 1}
+    latest = Counter(outage_key(space), {"count": 1}, stamp=int(space.now()), expires_at=space.in_days(KEPT_DAYS))
+    with degradable("statistics"):
+        space.counters.add([today(space, **amounts), latest])

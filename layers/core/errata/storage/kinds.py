@@ -11,7 +11,7 @@ from errata.records.keys import AppKey, Revocation
 from errata.records.memos import Memo
 from errata.records.people import Person
 from errata.records.provenance import RetiredText, SourceChange
-from errata.records.review import ReviewItem
+from errata.records.review import Decision, ReviewItem
 from errata.records.votes import Tally, Vote, VoteEvent
 from errata.records.webhooks import WEBHOOKS, Webhook
 from errata.storage.links import Link
@@ -26,6 +26,7 @@ _KINDS: dict[tuple[str, str], type[Record]] = {
     ("correction", "-"): Correction,
     ("correction", "version"): Version,
     ("review", "-"): ReviewItem,
+    ("decision", "-"): Decision,
     ("cache", "entry"): CacheEntry,
     ("cache", "waiting"): WaitingEntry,
     ("memo", "-"): Memo,

@@ -14,6 +14,7 @@ from errata.ports.completions import chunks_of, is_ending, text_in
 from errata.ports.models import Chunk, ModelReply
 from errata.records.answers import Answer, Ask
 from errata.storage.answers import get_answer
+from errata.storage.counts import count_outage
 from errata.telemetry import log, reporting
 from errata.workflows import shared_calls
 from errata.workflows.exchange import Exchange, Generated, finish
@@ -116,7 +117,9 @@ def _relay(exchange: Exchange, ports: Ports, steps: Iterator[Step]) -> Generator
             elif isinstance(step, dict):
                 said.append(text_in(step))
                 yield Text(step)
-    except (ErrataError, GeneratorExit):
+    except (ErrataError, GeneratorExit) as error:
+        if isinstance(error, ErrataError) and exchange.ask.counted:
+            count_outage(exchange.space, recorded=has_started)
         if has_started:
             exchange.generated = Generated.broken_off("".join(said), exchange.asked_at)
             finish(exchange, ports)

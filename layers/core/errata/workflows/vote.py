@@ -61,6 +61,11 @@ def history(space: Space, target_id: str, after: str | None, limit: int) -> Reco
     return Records.of(VoteEvent, page)
 
 
+def standing_votes(space: Space, target_id: str, ballot: str, after: str | None, limit: int) -> Records[Vote]:
+    page = space.store.query(partition_of(space.name, target_id), prefix=f"vote#{ballot}#", after=after, limit=limit)
+    return Records([vote for vote in Records.of(Vote, page).items if vote.vote != "none"], page.after)
+
+
 def _vote(tx: Transaction, caller: Caller, answer: AnswerRecord, feedback: Feedback) -> Outcome:
     outcome = _count_vote(tx, caller, answer, feedback)
     outcome.memo_id, outcome.memo_status, outcome.memo_refusal = follow_vote(
@@ -88,11 +93,17 @@ def _count_vote(tx: Transaction, caller: Caller, answer: AnswerRecord, feedback:
     tx.count(*vote_counts(tx.space, answer, up=(weight > 0) - (before > 0), down=(weight < 0) - (before < 0)))
     if weight > 0:
         note_match(tx, answer, right=True)
-    tally.expires_at = _record(tx, caller, answer, feedback, answer.ballot, tally.score)
+    vote = _record(tx, caller, answer, feedback, answer.ballot, tally.score)
+    tally.expires_at = vote.expires_at
     tx.put(tally)
-    if weight and weight != before:
-        tx.count(counts.today(tx.space, **{f"{feedback.vote}_votes": 1}))
+    _count_on_its_day(tx, previous, -1)
+    _count_on_its_day(tx, vote, 1)
     return _outcome(tally)
+
+
+def _count_on_its_day(tx: Transaction, vote: Vote | None, amount: int) -> None:
+    if vote and vote.cast_at and vote.vote != "none":
+        tx.count(counts.on_day_of(tx.space, vote.cast_at, {f"{vote.vote}_votes": amount}))
 
 
 def _report_wrong_match(tx: Transaction, caller: Caller, answer: AnswerRecord, feedback: Feedback) -> Outcome:
@@ -131,9 +142,8 @@ def _standing(tx: Transaction, answer: AnswerRecord, ballot: str, voter: str) ->
     return tally, tx.get(Vote, vote_key)
 
 
-def _record(tx: Transaction, caller: Caller, answer: AnswerRecord, feedback: Feedback, ballot: str, score: int) -> int:
-    """Write the voter's standing vote and its line of history; returns when they expire."""
-    expires_at = tx.space.in_days(tx.space.settings.vote_ttl_days)
+def _record(tx: Transaction, caller: Caller, answer: AnswerRecord, feedback: Feedback, ballot: str, score: int) -> Vote:
+    """Write the voter's standing vote and its line of history."""
     vote = Vote(
         space=answer.space,
         target_id=answer.target_id,
@@ -141,12 +151,13 @@ def _record(tx: Transaction, caller: Caller, answer: AnswerRecord, feedback: Fee
         voter=caller.voter,
         vote=feedback.vote,
         comment=feedback.comment,
-        expires_at=expires_at,
+        cast_at=tx.space.now(),
+        expires_at=tx.space.in_days(tx.space.settings.vote_ttl_days),
     )
     tx.put(vote)
     line = {"id": new_token(), "answer_id": answer.id, "reason": feedback.reason, "created_at": tx.space.now()}
     tx.put(VoteEvent.model_validate(dict(vote) | line | {"feedback_score": score}))
-    return expires_at
+    return vote
 
 
 def _outcome(tally: Tally) -> Outcome:
