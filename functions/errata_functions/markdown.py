@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from linkify_it import LinkifyIt
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, paragraph
 from markdown_it.rules_inline import StateInline
@@ -15,8 +16,8 @@ _HEADINGS = {"h1": "h3", "h2": "h3", "h3": "h4", "h5": "h4", "h6": "h4"}
 _ALIGNMENTS = {"text-align:right": "right", "text-align:center": "center"}
 _WEB_OR_MAIL = ("http://", "https://", "mailto:")
 _WORK = re.compile(r"<(sql|python|chart|dataframe|reasoning)>")
-# What CommonMark reads as markup, but an answer means literally: __init__, 2*3*4, COUNT(*) and *.txt.
-_LITERAL = re.compile(r"_{2,}|(?<=[A-Za-z0-9])\*+(?=[A-Za-z0-9])|(?<![^\s(])\*(?=[).,])")
+# What CommonMark reads as markup, but an answer means literally: backslashes, __init__, 2*3*4 and COUNT(*).
+_LITERAL = re.compile(r"\\[*_\\]?|_{2,}|(?<=[A-Za-z0-9])\*+(?=[A-Za-z0-9])|(?<![^\s(])\*(?=[).,])")
 
 
 class Element(BaseModel):
@@ -131,7 +132,7 @@ class _Parser(MarkdownIt):
         super().__init__("gfm-like", {"html": False})
         # These would swallow characters that were typed.
         self.disable(["entity", "reference", "lheading"])
-        self.linkify.set({"fuzzy_link": False, "fuzzy_email": False})
+        self.linkify = LinkifyIt(options={"fuzzy_link": False, "fuzzy_email": False})
         self.inline.ruler.before("escape", "literal", _literal)
         self.block.ruler.before("table", "too_deep", _too_deep)
         self.block.ruler.before("fence", "work", _work, {"alt": ["paragraph", "blockquote", "list"]})

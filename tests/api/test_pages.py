@@ -72,3 +72,11 @@ def test_markdown_is_parsed_for_whoever_may_ask_and_within_a_limit(make_app):
     assert (paragraph["tag"], paragraph["children"]) == ("p", ["<b>a</b>"])
     refused = app.admin.send("POST", "/markdown", {"texts": ["a" * 30_000] * 2})
     assert (refused.status, "50000 characters in all" in refused.message) == (422, True)
+
+
+@pytest.mark.parametrize(("public", "ancestors"), [(True, "https://shop.test"), (False, "'none'")])
+def test_only_the_widget_may_be_framed_and_only_by_allowed_origins(make_app, public, ancestors):
+    visitor = make_app(public_access=public, allowed_origins=["https://shop.test"]).visitor()
+    policies = {path: visitor.send("GET", path).headers["content-security-policy"] for path in ("/", "/widget")}
+    assert policies["/widget"] == policies["/"].replace("frame-ancestors 'none'", f"frame-ancestors {ancestors}")
+    assert ("https://shop.test" in visitor.send("GET", "/widget.js").body.decode()) == public

@@ -2,6 +2,9 @@
 
 import os
 import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import pytest
@@ -9,6 +12,7 @@ import pytest
 from tests.support.needs import missing
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+NO_THIRD_PARTY_COOKIES = "--test-third-party-cookie-phaseout"
 PATIENCE_MS = 30_000
 
 
@@ -22,7 +26,7 @@ def browser():
         missing("Chromium is not on the PATH; install it, or name it in ERRATA_TEST_CHROMIUM")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield playwright.chromium.launch(executable_path=program, args=[*QUIET, NO_THIRD_PARTY_COOKIES])
 
 
 @pytest.fixture
@@ -59,3 +63,14 @@ def serve(browser, start_server, upstream):
     """Starts a server in front of the scripted model; keywords are settings."""
     # The plain threshold lets a test choose what is served and what is only related, whatever the verifier has learnt.
     return lambda **settings: start_server(**upstream.settings | {"matcher": "cosine"} | settings)
+
+
+@pytest.fixture
+def port(tmp_path):
+    """Of another site, which serves the folder tmp_path / "site"."""
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/index.html").write_text("<!doctype html><title>Help centre</title>")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")) as site:
+        threading.Thread(target=site.serve_forever, args=(0.01,), daemon=True).start()
+        yield site.server_port
+        site.shutdown()

@@ -48,9 +48,9 @@ def ask(page, question):
     return answer_of_turn(page, place)
 
 
-def open_console(page, server, view="overview"):
+def open_console(page, server, view="overview", token=ADMIN_TOKEN):
     page.goto(f"{server.url}/admin#/{view}")
-    page.get_by_label("Admin token").fill(ADMIN_TOKEN)
+    page.get_by_label("Admin token").fill(token)
     press(page, "Sign in")
     expect(page.locator(".frame h1")).to_be_focused()
     return page

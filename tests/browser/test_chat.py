@@ -1,5 +1,7 @@
 """The chat page."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.browser.people import (
@@ -111,13 +113,17 @@ def test_picking_a_related_question_teaches_the_matcher_and_reading_it_does_not(
     press(answer, "That's my question")
     expect(answer_of_turn(page, 1).locator(".badge")).to_have_text("Verified")
     assert served(server, PARAPHRASE) == RIGHT
+    press(answer, "Undo")
+    expect(button(answer, "That's my question")).to_be_visible()
+    assert served(server, PARAPHRASE) != RIGHT
 
 
 def test_a_follow_up_is_corrected_under_a_question_that_stands_alone(browser, start_server, new_page):
     server = start_server()
     page = open_chat(new_page(), server)
     ask(page, "Is the speaker waterproof?")
-    press(ask(page, "And how long is it covered?"), "Let me fix it")
+    press(ask(page, "and for kids?"), "Let me fix it")
+    expect(dialog(page).get_by_label("Question")).to_have_value(re.compile("Is the speaker waterproof"))
     submit_dialog(page, "Save correction", {"Question": QUESTION, "Right answer": RIGHT})
     assert [each["original_question"] for each in server.call("GET", "/api/corrections")["items"]] == [QUESTION]
 

@@ -51,7 +51,7 @@ def test_signing_in_picking_a_space_and_its_keys(serve, new_page):
     assert ADMIN_TOKEN not in page.evaluate("JSON.stringify([sessionStorage, localStorage, document.cookie])")
     page.get_by_label("Admin token").fill(key)
     press(page, "Sign in")
-    expect(page.get_by_role("alert")).to_have_text("That is not the admin token.")
+    expect(page.get_by_role("alert")).to_have_text("That is neither a current personal token nor the admin token.")
 
     open_console(page, server, "keys")
     press(entry(page, "Shop"), "Revoke")
@@ -67,7 +67,7 @@ def test_signing_in_picking_a_space_and_its_keys(serve, new_page):
 
     page.evaluate("""sessionStorage.setItem("errata.console.token", '"rotated away"')""")
     page.reload()
-    expect(page.get_by_text("The admin token is no longer accepted.")).to_be_visible()
+    expect(page.get_by_text("Your token is no longer accepted.")).to_be_visible()
 
 
 def test_every_kind_of_item_in_the_review_queue_is_decided(serve, upstream, new_page):

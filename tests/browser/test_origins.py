@@ -1,9 +1,5 @@
 """A team's own front end, on another origin."""
 
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 
 from tests.browser.people import QUESTION, correct
@@ -16,16 +12,6 @@ POST = """async ([url, body]) => {
 # A form-like request needs no preflight, so only the server can stop it.
 POST_BLINDLY = """([url, body]) =>
     fetch(url, {method: "POST", mode: "no-cors", credentials: "include", body: JSON.stringify(body)}).then(() => {})"""
-
-
-@pytest.fixture
-def port(tmp_path):
-    (tmp_path / "site").mkdir()
-    (tmp_path / "site/index.html").write_text("<!doctype html><title>Help centre</title>")
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")) as site:
-        threading.Thread(target=site.serve_forever, args=(0.01,), daemon=True).start()
-        yield site.server_port
-        site.shutdown()
 
 
 def test_a_front_end_on_an_allowed_origin_keeps_its_cookie(serve, new_page, port):

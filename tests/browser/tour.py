@@ -120,7 +120,7 @@ def console_views(page, server, mark=""):
         expect(entries(page).first).to_be_visible()
         unfold(page)
         yield name
-    page.get_by_role("link", name=QUESTION).click()
+    page.get_by_role("link", name=QUESTION + mark, exact=True).click()
     expect(page.get_by_role("heading", name="Version 1")).to_be_visible()
     unfold(page)
     yield "correction"

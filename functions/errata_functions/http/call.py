@@ -104,19 +104,24 @@ class Call:
         pairs = (cookie.strip().partition("=") for cookie in self.event.cookies)
         signed = (verify(self.ports, COOKIE, value) for name, _, value in pairs if name == COOKIE)
         known = next(filter(None, signed), None)
+        in_widget = self.headers.get("x-errata-visitor")  # its frame may get no cookies
+        if in_widget:
+            known = verify(self.ports, COOKIE, in_widget)
         visitor = known or new_token()
-        if not known:
+        if not (known or in_widget):
             attributes = f"Path=/; Max-Age={_COOKIE_SECONDS}; HttpOnly; {self._cookie_reach()}"
             self.cookies.append(f"{COOKIE}={sign(self.ports, COOKIE, visitor)}; {attributes}")
         # Cookies are free, so an address is one voter, unless the operator trusts everyone.
-        votes_as = None if known and self.ports.settings.moderation == "open" else f"address:{pseudonym}"
+        trusted = known and not in_widget and self.ports.settings.moderation == "open"
+        votes_as = None if trusted else f"address:{pseudonym}"
         id = f"visitor:{visitor}"
         self.caller = Caller("visitor", id, person=id, votes_as=votes_as, at_the_machine=self._is_local(address))
 
     def _is_local(self, address: str) -> bool:
         """A proxy on this machine, or another site's page, brings strangers in from a loopback address."""
-        proxied = any(name in self.headers for name in ("forwarded", "x-forwarded-for", "x-real-ip", "via"))
-        return is_loopback(address) and not proxied and not allowed_origin(self.ports.settings, self.headers)
+        signs = ("forwarded", "x-forwarded-for", "x-real-ip", "via", "x-errata-visitor")
+        relayed = any(name in self.headers for name in signs)
+        return is_loopback(address) and not relayed and not allowed_origin(self.ports.settings, self.headers)
 
     def _cookie_reach(self) -> str:
         secure = self.headers.get("x-forwarded-proto") == "https"

@@ -1,6 +1,8 @@
-"""The chat page, the console and their files."""
+"""The chat page, the widget, the console and their files."""
 
 import hashlib
+import json
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -8,8 +10,11 @@ from typing import NamedTuple
 from pydantic import Field, field_validator
 
 from errata import limits
+from errata.access.signing import sign
 from errata.errors import NotFound
-from errata_functions.http.call import Call
+from errata.records.base import new_token
+from errata.settings import Settings
+from errata_functions.http.call import COOKIE, Call
 from errata_functions.http.fields import Body, Reply
 from errata_functions.http.responses import Response
 from errata_functions.http.routes import Routes
@@ -26,16 +31,11 @@ _POLICY = (
     "connect-src 'self'",
     "base-uri 'none'",
     "form-action 'none'",
-    "frame-ancestors 'none'",
     # With no policy allowed, the browser refuses innerHTML and its like altogether.
     "require-trusted-types-for 'script'",
     "trusted-types 'none'",
 )
-_HEADERS = {
-    "Content-Security-Policy": "; ".join(_POLICY),
-    "Cross-Origin-Opener-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",
-}
+_HEADERS = {"Cross-Origin-Opener-Policy": "same-origin", "Referrer-Policy": "same-origin"}
 
 
 class _Site(NamedTuple):
@@ -61,13 +61,26 @@ class Parsed(Reply):
 @routes.get("/", "open")
 def chat_page(call: Call) -> Response:
     """The chat page."""
-    return _page("chat.html")
+    return _page(call, "chat.html", "chat")
+
+
+@routes.get("/widget", "open")
+def widget_page(call: Call) -> Response:
+    """The chat page as /widget.js frames it. Browsers show it only inside the allowed origins."""
+    return _page(call, "chat.html", "widget", _hosts(call.ports.settings))
+
+
+@routes.get("/widget.js", "open")
+def widget_script(call: Call) -> Response:
+    """The script that gives a site on an allowed origin the chat."""
+    script = _site().files["widget/widget.js"].replace("(HOSTS)", f"({json.dumps(_hosts(call.ports.settings))})")
+    return _response("widget.js", script, "public, max-age=300")
 
 
 @routes.get("/admin", "open")
 def console_page(call: Call) -> Response:
-    """The console. It holds no data until it is given the admin token."""
-    return _page("console.html")
+    """The console. It holds no data until someone signs in."""
+    return _page(call, "console.html", "console")
 
 
 @routes.get("/static/{release}/{folder}/{name}", "open")
@@ -85,17 +98,32 @@ def parse_markdown(call: Call, body: MarkdownBody) -> Parsed:
     return Parsed(trees=[tree_of(text) for text in body.texts])
 
 
-def _page(name: str) -> Response:
+def _hosts(settings: Settings) -> list[str]:
+    """The widget's users are visitors, so without public access it runs nowhere."""
+    return list(settings.allowed_origins) if settings.public_access else []
+
+
+def _page(call: Call, name: str, role: str, framed_by: Sequence[str] = ()) -> Response:
+    """On AWS each request is a function's call, so a page brings along what it would have to ask for."""
     site = _site()
-    return _response(name, site.files[name].replace("{release}", site.release), "no-cache")
+    icon = site.files["common/icon.svg"]
+    access = "public" if call.ports.settings.public_access else "closed"
+    visitor = sign(call.ports, COOKIE, new_token()) if role == "widget" else ""
+    page = site.files[name].format(release=site.release, page=role, icon=icon, access=access, visitor=visitor)
+    return _response(name, page, "no-cache", framed_by)
 
 
-def _response(path: str, text: str, caching: str) -> Response:
-    return Response(200, f"{_TYPES[Path(path).suffix]}; charset=utf-8", text, _HEADERS | {"Cache-Control": caching})
+def _response(path: str, text: str, caching: str, framed_by: Sequence[str] = ()) -> Response:
+    ancestors = " ".join(framed_by) or "'none'"
+    policy = "; ".join([*_POLICY, f"frame-ancestors {ancestors}"])
+    headers = _HEADERS | {"Content-Security-Policy": policy, "Cache-Control": caching}
+    return Response(200, f"{_TYPES[Path(path).suffix]}; charset=utf-8", text, headers)
 
 
 @cache
 def _site() -> _Site:
     paths = sorted(path for path in WEB.rglob("*") if path.suffix in _TYPES and not path.name.startswith("."))
     files = {path.relative_to(WEB).as_posix(): path.read_text(encoding="utf-8") for path in paths}
+    for own in ("chat/chat.css", "console/console.css"):
+        files[own] = files["common/common.css"] + files[own]
     return _Site(files, hashlib.sha256(repr(files).encode()).hexdigest()[:12])

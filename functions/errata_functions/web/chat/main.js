@@ -1,38 +1,58 @@
 // The chat page: the conversation and the box to ask in.
 
-import { request } from "../common/api.js";
+import { drafts, tryToken } from "../common/api.js";
 import { parseMarkdownWith } from "../common/text.js";
-import { button, failure, fill, h, icon, loading, whileBusy } from "../common/ui.js";
-import { accessForm, addTurn, credentials, forgetTurns, turns } from "./conversation.js";
+import { button, field, fill, form, h, icon, notice, whileBusy } from "../common/ui.js";
+import { addTurn, credentials, forgetTurns, isWidget, postAsIs, turns, unsent } from "./conversation.js";
 import { turnView } from "./turn.js";
 
 const main = document.getElementById("main");
 const tools = document.getElementById("tools");
+let chat = new AbortController();
 
-async function start() {
-  fill(main, loading());
-  try {
-    if (credentials.get() || (await request("GET", "health")).public_access) showChat();
-    else showGate("Public access to this assistant is off. Enter an app key or the admin token.");
-  } catch (error) {
-    fill(main, h("div.gate", failure(error, start)));
-  }
+function start() {
+  if (credentials.get() || document.body.dataset.access === "public") showChat();
+  else showGate("Public access to this assistant is off. Enter an app key or the admin token.");
 }
 
 function showGate(explanation) {
-  fill(tools);
-  fill(main, accessForm(explanation, showChat)).querySelector("input").focus();
+  showTools();
+  if (isWidget) return fill(main, h("div.gate", notice("neutral", "This assistant is not available at the moment.")));
+  const submit = async (values) => {
+    const token = values.token.trim();
+    await tryToken("v1/models", token, "That is neither a current app key nor the admin token.");
+    // People who share an app's key must not share one vote.
+    const user = token.startsWith("ek_") ? `chat-${crypto.getRandomValues(new Uint32Array(1))[0].toString(36)}` : undefined;
+    credentials.set({ token, user });
+    showChat();
+  };
+  const fields = field("App key or admin token", "token", { type: "password", required: true, hint: "It is kept in this tab only." });
+  const card = h("section.gate.card.stack", h("h2", "Sign in to ask"), h("p.muted", explanation), form({ fields, action: "Continue", submit }));
+  fill(main, card).querySelector("input").focus();
+}
+
+function showTools(...buttons) {
+  const way = isWidget
+    ? button("", closeWidget, { look: "quiet", symbol: "cross", "aria-label": "Close the chat" })
+    : h("a.button.quiet.small", { href: "admin" }, "Console");
+  fill(tools, buttons, way);
+}
+
+function closeWidget() {
+  parent.postMessage("errata:close", "*");
 }
 
 function showChat() {
+  chat.abort();
+  chat = new AbortController();
   const log = h("div.turns", { role: "log", "aria-label": "Conversation" });
   const greeting = welcome();
-  const box = h("textarea", { rows: 1, dir: "auto", placeholder: "Ask a question", "aria-label": "Your question" });
+  const box = h("textarea", { rows: 1, dir: "auto", placeholder: "Ask a question", "aria-label": "Your question" }, unsent.get());
   const send = h("button.button.primary", "Send");
 
   const show = (turn) => {
     greeting.hidden = true;
-    const view = turnView(turn, ask);
+    const view = turnView(turn, ask, chat.signal);
     log.append(view.element);
     return view;
   };
@@ -46,10 +66,11 @@ function showChat() {
     box.focus();
     if (!question) return;
     whileBusy(send, () => {
-      box.value = "";
+      unsent.set((box.value = ""));
       return ask({ question });
     });
   };
+  box.addEventListener("input", () => unsent.set(box.value));
   box.addEventListener("keydown", (event) => {
     // Enter also confirms a character in an input method.
     if (event.key === "Enter" && !event.shiftKey && !event.isComposing && event.keyCode !== 229) onsubmit(event);
@@ -57,8 +78,7 @@ function showChat() {
 
   const hint = h("p.hint", "Only answers marked Verified were checked by a person.");
   fill(main, h("div.conversation", greeting, log), h("form.composer", { onsubmit }, h("div.entry", box, send), hint));
-  fill(
-    tools,
+  showTools(
     button("New chat", () => startOver(showChat), { look: "small", symbol: "plus" }),
     credentials.get() && button("Sign out", signOut, { look: "quiet small" }),
   );
@@ -74,6 +94,7 @@ function startOver(show) {
 
 function signOut() {
   credentials.set(null);
+  drafts.set({});
   return startOver(start);
 }
 
@@ -97,5 +118,9 @@ addEventListener("unauthorized", () => {
   credentials.set(null);
   showGate(`${explanation} Enter an app key or the admin token.`);
 });
-parseMarkdownWith((path, body) => request("POST", path, { body, token: credentials.get()?.token }));
+if (isWidget) {
+  addEventListener("keydown", (event) => event.key === "Escape" && !event.isComposing && !document.querySelector("dialog[open]") && closeWidget());
+  addEventListener("message", ({ source }) => source === parent && main.querySelector(".entry textarea")?.focus());
+}
+parseMarkdownWith(postAsIs);
 start();

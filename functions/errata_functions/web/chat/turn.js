@@ -1,7 +1,7 @@
 // One question with its answer.
 
-import { markdown, memoContent, percent, shorten, sourceList } from "../common/text.js";
-import { badge, button, failure, field, fill, focusOn, form, h, icon, loading, notice } from "../common/ui.js";
+import { formatted, markdown, memoContent, percent, shorten, sourceList } from "../common/text.js";
+import { badge, button, failure, field, fill, focusOn, form, h, icon, loading, notice, settle, toast } from "../common/ui.js";
 import { answer, post, update } from "./conversation.js";
 
 const UNAVAILABLE = {
@@ -11,9 +11,13 @@ const UNAVAILABLE = {
   store: "This answer may not have been recorded, so feedback on it may fail.",
 };
 
-/** `ask` adds another turn to the conversation. */
-export function turnView(turn, ask) {
-  const slot = h("div");
+const FORMATTING_MS = 1_500;
+// Each request for formatting holds this many times the text of the last, so a long answer takes few.
+const GROWTH = 3;
+
+/** `ask` adds another turn to the conversation. Aborting `ended` stops an answer that is on its way. */
+export function turnView(turn, ask, ended) {
+  const slot = h("div.stack.tight");
   const question = !turn.insteadOf && h("h2.question.verbatim", { dir: "auto" }, turn.question);
   const element = h("div.turn", question, slot);
 
@@ -23,10 +27,26 @@ export function turnView(turn, ask) {
     return load();
   };
   async function load() {
-    fill(slot, loading("Looking for the answer…"));
+    const stopped = new AbortController();
+    const stop = () => stopped.abort(new Error("You stopped this answer."));
+    const arriving = arrivingAnswer(stop);
+    ended.addEventListener("abort", stop, { signal: stopped.signal });
+    fill(slot, arriving.element);
     element.scrollIntoView({ block: "nearest" });
-    await answer(turn).then(showReply, (error) => fill(slot, failure(error, retry)));
-    element.scrollIntoView();
+    try {
+      const reply = await answer(turn, arriving.add, stopped.signal);
+      await Promise.race([formatted(reply.answer ?? ""), new Promise((resolve) => setTimeout(resolve, FORMATTING_MS))]);
+      update(turn, { reply });
+      replace(showReply);
+    } catch (error) {
+      replace(() => fill(slot, arriving.unfinished(), failure(error, retry)));
+    }
+    if (!arriving.wasRead()) element.scrollIntoView();
+  }
+  function replace(show) {
+    const hadFocus = slot.contains(document.activeElement);
+    following(show);
+    if (hadFocus) focusOn(slot, { preventScroll: true });
   }
   async function disown() {
     const { answer_id } = turn.reply;
@@ -41,6 +61,48 @@ export function turnView(turn, ask) {
   if (turn.reply) showReply();
   else fill(slot, failure(new Error("This question was not answered."), retry));
   return { element, load };
+}
+
+/** Keeps the end of the page in view as it grows, unless the reader has scrolled away from it. */
+function following(change) {
+  const page = document.documentElement;
+  const atEnd = page.scrollHeight - scrollY - innerHeight < 48;
+  change();
+  if (atEnd) scrollTo(0, page.scrollHeight);
+}
+
+/** An answer as it is written: its finished paragraphs formatted, and the rest as it comes. */
+function arrivingAnswer(stop) {
+  const [head, tail] = [h("div"), h("p.verbatim")];
+  const prose = h("div.prose", { dir: "auto", hidden: true }, head, tail);
+  const status = h("div.spread", loading("Looking for the answer…"), button("Stop", stop, { look: "small" }));
+  // A screen reader hears the answer once, when it is whole.
+  const element = h("div.arriving", h("div", { "aria-busy": "true", "aria-live": "off" }, prose), status);
+  let [text, pieces, requested, shown] = ["", 0, 0, 0];
+
+  async function format(end) {
+    requested = end;
+    const nodes = await formatted(text.slice(0, end));
+    if (!nodes || end < shown) return;
+    shown = end;
+    following(() => {
+      fill(head, nodes);
+      fill(tail, text.slice(end).replace(/^\n+/, ""));
+    });
+  }
+  function add(piece) {
+    text += piece;
+    following(() => {
+      if (!pieces++) status.firstChild.textContent = "Writing…";
+      prose.hidden = false;
+      element.classList.add("card");
+      tail.append(piece);
+    });
+    const end = pieces > 1 && piece.includes("\n") ? text.lastIndexOf("\n\n") : -1;
+    if (end > requested * GROWTH) format(end);
+  }
+  const unfinished = () => text && h("div.card.stack.tight", h("div", badge("warn", "Unfinished")), markdown(text));
+  return { element, add, unfinished, wasRead: () => pieces > 1 };
 }
 
 function disowned({ disowned: status, reply }) {
@@ -69,11 +131,11 @@ function answerCard(turn, ask, disown) {
   );
 }
 
-function origin({ source, match }) {
+function origin({ source, match, guided_by = [] }) {
   const [label, detail] = {
     correction: [badge("good", icon("shield"), "Verified"), match && `${percent(match.confidence)} confidence`],
     cache: [badge("info", icon("clock"), "Cached"), "The assistant gave this answer before"],
-    model: [badge("neutral", icon("spark"), "Assistant"), "Not checked by a person"],
+    model: [badge("neutral", icon("spark"), "Assistant"), guided_by.length ? "Written with a verified answer in hand, but not checked by a person" : "Not checked by a person"],
   }[source];
   return h("div.row", label, h("span.hint", detail));
 }
@@ -97,11 +159,17 @@ function relatedQuestions(turn, ask) {
   if (verified || !related.length) return null;
   const element = h("div");
 
-  async function pick({ correction_id, question, answer }) {
-    const { status } = await post("api/feedback/same", { answer_id, correction_id });
-    update(turn, { picked: status, pickedAnswer: !question && answer });
+  async function pick(entry) {
+    const { status } = await post("api/feedback/same", { answer_id, correction_id: entry.correction_id });
+    update(turn, { picked: { ...entry, status } });
     focusOn(show());
-    if (question) await ask({ question, alone: true });
+    if (entry.question) await ask({ question: entry.question, alone: true });
+  }
+  async function undo() {
+    const { status } = await post("api/feedback/same", { answer_id, correction_id: turn.picked.correction_id, undo: true });
+    toast(status === "live" ? "Undone." : "A reviewer had accepted your wording already, and will look at it again.");
+    update(turn, { picked: null });
+    focusOn(show());
   }
   const title = ({ question, answer }) => question ?? `A question with the answer “${shorten(answer, 100)}”`;
   // Reading an answer must not teach anything, so unfolding and picking are separate.
@@ -113,8 +181,12 @@ function relatedQuestions(turn, ask) {
     );
   const thanks = { live: "Your wording now leads to that verified answer.", pending: "Your wording waits for review." };
   const offers = () => h("div.related", h("h3.caption", "Related verified questions"), h("ul", related.map(offer)));
-  const picked = () => notice("good", `Thank you. ${thanks[turn.picked]}`, turn.pickedAnswer && markdown(turn.pickedAnswer));
-  const show = () => fill(element, turn.picked ? picked() : offers());
+  const picked = ({ status, question, answer }) =>
+    notice("good", h("div.spread", `Thank you. ${thanks[status]}`, button("Undo", undo, { look: "small" })), !question && markdown(answer));
+  function show() {
+    if (element.firstChild) settle(element);
+    return fill(element, turn.picked?.status ? picked(turn.picked) : offers());
+  }
   return show();
 }
 

@@ -1,37 +1,103 @@
-// Calls Errata's API. Paths are relative, so the pages also work under a proxy's prefix.
+// Calls Errata's API, and remembers things for a tab. Paths are relative, so the pages work under a proxy's prefix.
 
-class ApiError extends Error {
-  constructor(message, status = 0, code = "") {
-    super(message);
-    Object.assign(this, { status, code });
+// Longer than a gateway's 30 seconds. A stream is never this quiet: the server sends signs of life.
+const PATIENCE_MS = 35_000;
+const UNREACHABLE = "Errata could not be reached. Check your connection and try again.";
+const SILENT = "Errata did not answer in time. Try again.";
+
+// The API's messages are written for programmers. These are the same for people who don't code.
+const BY_CODE = {
+  host_not_allowed: "Errata is not set up to be used at this address.",
+  origin_not_allowed: "Errata is not set up to be used from this site.",
+  invalid_cursor: "This list has changed. Reload the page.",
+  internal_error: "Something went wrong in Errata. Try again shortly.",
+  upstream_error: "The assistant could not answer just now. Try again shortly.",
+  model_cap_reached: "The assistant has reached its limit for today, and can only give answers that it already has.",
+  rate_limited: "That was too much at once. Wait a minute and try again.",
+};
+const REWORDED = [
+  [/^(No |Nothing |Memo |Correction |Not a well-formed)[^]*\b(id|[0-9a-f]{16,})\b[^]*/i, "This is no longer there. It was deleted, or it has expired."],
+  [/^(must be given|must not be blank)\.$/, "This cannot be empty."],
+  [/belongs to correction \w+ \((".*")\)/s, "belongs to the correction for $1"],
+  [/belongs to correction \w+/, "belongs to another correction"],
+  [/ \(ERRATA_\w+\)|[;:,] [^;:,]*(ERRATA_\w+|`errata | --[a-z])[^]*(?=\.$)/g, ""],
+];
+
+/** `field` names the field at fault, if there is one. */
+function apiError(message, status = 0, code = "") {
+  const [, field, rest] = message.match(/^([a-z_]+)(?:\.\w+)*: ([^]*)/) ?? [];
+  const plain = BY_CODE[code] ?? REWORDED.reduce((text, [pattern, words]) => text.replace(pattern, words), rest ?? message);
+  return Object.assign(new Error(plain.charAt(0).toUpperCase() + plain.slice(1)), { status, code, field });
+}
+
+/** Runs `work(response, alive)`, and gives up once the server has been silent for too long. */
+async function exchange(method, path, { body, query = {}, token, visitor, signal }, work) {
+  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
+  const named = { Authorization: token && `Bearer ${token}`, "Content-Type": body && "application/json", "X-Errata-Visitor": visitor };
+  const headers = Object.entries(named).filter(([, value]) => value);
+  const url = given.length ? `${path}?${new URLSearchParams(given)}` : path;
+  const call = new AbortController();
+  let timer;
+  const alive = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => call.abort(apiError(SILENT)), PATIENCE_MS);
+  };
+  signal?.addEventListener("abort", () => call.abort(signal.reason));
+  alive();
+  try {
+    const response = await fetch(url, { method, headers, body: body && JSON.stringify(body), signal: call.signal });
+    return await work(response, alive);
+  } catch (error) {
+    throw call.signal.reason ?? ("status" in error ? error : apiError(UNREACHABLE));
+  } finally {
+    clearTimeout(timer);
   }
 }
 
-export async function request(method, path, { body, query = {}, token } = {}) {
-  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
-  const headers = { ...(token && { Authorization: `Bearer ${token}` }), ...(body && { "Content-Type": "application/json" }) };
-  const url = given.length ? `${path}?${new URLSearchParams(given)}` : path;
-  const response = await fetch(url, { method, headers, body: body && JSON.stringify(body) }).catch(() => {
-    throw new ApiError("Errata could not be reached. Check your connection and try again.");
-  });
+async function replyOf(response) {
   const reply = await response.json().catch(() => null);
   if (response.ok && reply) return reply;
   // A gateway's own errors are not in Errata's format.
-  const message = reply?.error?.message ?? `The server failed to answer (status ${response.status}). Try again shortly.`;
-  throw new ApiError(message, response.status, reply?.error?.code);
+  throw apiError(reply?.error?.message ?? "The server failed to answer. Try again shortly.", response.status, reply?.error?.code);
 }
 
-/** Resolves if `path` takes the token. */
-export async function tryToken(path, token, refusal) {
-  // fetch cannot put other characters in a header.
-  if (!/^[ -~]+$/.test(token)) throw new ApiError(refusal, 401);
-  await request("GET", path, { token }).catch((error) => {
-    throw ["unauthorized", "forbidden"].includes(error.code) || error.status === 401 ? new ApiError(refusal, 401) : error;
+export const request = (method, path, options = {}) => exchange(method, path, options, replyOf);
+
+/** Asks for server-sent events. Calls `onText` with each piece of the answer, and resolves with the whole reply. */
+export function stream(path, options, onText) {
+  return exchange("POST", path, { ...options, body: { ...options.body, stream: true } }, async (response, alive) => {
+    if (!response.ok) return replyOf(response);
+    for await (const line of linesOf(response, alive)) {
+      const event = line.startsWith("data:") ? JSON.parse(line.slice(5)) : {};
+      if (event.type === "text") onText(event.text);
+      if (event.type === "finished") return event;
+      if (event.type === "error") break;
+    }
+    throw apiError("The answer broke off before its end. Try again.");
   });
 }
 
-// What a tab remembers until it is closed. Where storage is blocked or full, it lasts until the page is left.
+async function* linesOf(response, alive) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  for (let piece; !(piece = await reader.read()).done; ) {
+    alive();
+    const lines = (unfinished + piece.value).split("\n");
+    unfinished = lines.pop();
+    yield* lines;
+  }
+}
 
+/** Resolves with the reply if `path` takes the token. */
+export async function tryToken(path, token, refusal) {
+  // fetch cannot put other characters in a header.
+  if (!/^[ -~]+$/.test(token)) throw apiError(refusal, 401);
+  return request("GET", path, { token }).catch((error) => {
+    throw error.code === "forbidden" || error.status === 401 ? apiError(refusal, 401) : error;
+  });
+}
+
+/** A value that lasts until the tab is closed; where storage is blocked or full, until the page is left. */
 export function remembered(name, initial) {
   const key = `errata.${name}`;
   let value = initial;
@@ -49,3 +115,6 @@ export function remembered(name, initial) {
     },
   };
 }
+
+/** What was typed into dialogs and not saved, by dialog. */
+export const drafts = remembered("drafts", {});

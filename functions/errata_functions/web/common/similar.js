@@ -3,30 +3,48 @@
 import { shorten } from "./text.js";
 import { fill, h, notice } from "./ui.js";
 
+const PAUSE_MS = 600;
+
 /** `find(question)` gives a list of {question, answer, same}. */
 export function similarWarning(find) {
   const element = h("div.optional", { role: "status" });
   let latest;
-  async function check(question) {
-    latest = question;
-    // The warning is a courtesy: without it, saving still works.
+  let looking;
+  let warned = false;
+
+  async function look(question) {
+    // Without the warning, saving still works.
     const found = question.trim() ? await find(question).catch(() => []) : [];
-    if (latest === question) fill(element, found.length > 0 && warning(found.slice(0, 2)));
+    if (latest !== question) return;
+    warned = found.length > 0;
+    fill(element, warned && warning(found.slice(0, 2)));
   }
-  return { element, check };
+  function check(question) {
+    if (question !== latest) looking = look((latest = question));
+    return looking;
+  }
+  /** Runs the check when typing pauses. Not on leaving the box: the warning would move the button being clicked. */
+  function watch(box) {
+    let timer;
+    box.addEventListener("input", () => {
+      clearTimeout(timer);
+      timer = setTimeout(() => box.isConnected && check(box.value), PAUSE_MS);
+    });
+    check(box.value);
+  }
+  /** Whoever saves faster than the check has not seen its warning. */
+  async function requireSeen(question) {
+    const seen = warned && question === latest;
+    await check(question);
+    if (warned && !seen) throw new Error("Nothing is saved yet. Read about the correction that exists already, and save again to go on.");
+  }
+  return { element, watch, requireSeen };
 }
 
 function warning(found) {
-  const title = found[0].same ? "This question already has a correction. Yours will replace it." : "A similar correction already exists.";
+  const [title, detail] = found[0].same
+    ? ["This question already has a correction.", "Yours will replace it."]
+    : ["A similar correction already exists.", "If it asks the same thing, people will get two different verified answers."];
   const entry = ({ question, answer }) => h("p", question && [h("q", shorten(question, 200)), " — "], shorten(answer, 200));
-  return notice("warn", h("div.stack.tight", h("strong", title), found.map(entry)));
-}
-
-/** Runs `check` when typing pauses. Not on leaving the box: the warning would move the button being clicked. */
-export function checkWhileTyping(control, check) {
-  let timer;
-  control.addEventListener("input", () => {
-    clearTimeout(timer);
-    timer = setTimeout(() => control.isConnected && check(control.value), 600);
-  });
+  return notice("warn", h("div.stack.tight", h("p", h("strong", title), ` ${detail}`), found.map(entry)));
 }

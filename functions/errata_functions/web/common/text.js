@@ -25,9 +25,8 @@ export function ago(moment) {
 
 /** From a caller's id, such as "visitor:3fa9…" or "user:dana". */
 export function person(id) {
-  const [, role, name] = id.match(/^(visitor|app|user):([^]*)/) ?? [];
-  if (role === "user") return name;
-  return role ? `${role} ${name.slice(0, 6)}` : id;
+  const [, role, name] = id.match(/^(\w+):([^]*)/) ?? [];
+  return { visitor: "a visitor", address: "a visitor", app: "an app" }[role] ?? name ?? (id === "admin" ? "the admin" : id);
 }
 
 // Markdown. The server parses it, and answers with a tree of the few elements that an answer may hold.
@@ -35,6 +34,7 @@ export function person(id) {
 const ROOM = 50_000; // the characters that the server takes at once
 const BATCH = 100;
 const waiting = [];
+const trees = new Map(); // of the latest texts
 let parse;
 
 /** `post(path, body)` calls the API as whoever uses this page. */
@@ -50,10 +50,16 @@ export function markdown(text) {
 }
 
 /** Resolves with elements, or with null. The texts of one view share a request. */
-function formatted(text) {
-  if (text.length > ROOM) return Promise.resolve(null);
-  if (!waiting.length) queueMicrotask(parseWaiting);
-  return new Promise((resolve) => waiting.push({ text, resolve }));
+export async function formatted(text) {
+  if (text.length > ROOM) return null;
+  if (!trees.has(text)) {
+    if (!waiting.length) queueMicrotask(parseWaiting);
+    trees.set(text, new Promise((resolve) => waiting.push({ text, resolve })));
+    if (trees.size > BATCH) trees.delete(trees.keys().next().value);
+  }
+  const tree = await trees.get(text);
+  if (!tree) trees.delete(text);
+  return tree?.map(fromTree) ?? null;
 }
 
 async function parseWaiting() {
@@ -61,8 +67,8 @@ async function parseWaiting() {
   let room = ROOM;
   while (waiting.length && batch.length < BATCH && (room -= waiting[0].text.length) >= 0) batch.push(waiting.shift());
   if (waiting.length) parseWaiting();
-  const trees = await parse(batch.map(({ text }) => text)).catch(() => []);
-  batch.forEach(({ resolve }, place) => resolve(trees[place]?.map(fromTree) ?? null));
+  const parsed = await parse(batch.map(({ text }) => text)).catch(() => []);
+  batch.forEach(({ resolve }, place) => resolve(parsed[place]));
 }
 
 function fromTree(node) {

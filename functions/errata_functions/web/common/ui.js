@@ -1,4 +1,4 @@
-// What both pages are built of: elements, icons, buttons, forms and dialogs.
+// What both pages are built of: elements, icons, buttons and forms.
 
 // Builds elements. A string always becomes a text node, so nothing that a person typed is ever parsed as markup.
 
@@ -20,7 +20,7 @@ export function fill(element, ...children) {
 }
 
 let lastId = 0;
-const newId = () => `id-${++lastId}`;
+export const newId = () => `id-${++lastId}`;
 
 /** Moves the keyboard, and a screen reader, to something that is not a control. */
 export function focusOn(element, options) {
@@ -74,8 +74,13 @@ export function failure(error, retry) {
 
 /** A button that ignores presses while its work is under way, and reports a failure. */
 export function button(label, work, { look = "plain", symbol, ...attributes } = {}) {
-  const onclick = () => whileBusy(element, work).catch((error) => toast(error.message, "bad"));
-  const element = h("button", { type: "button", class: `button ${look}`, onclick, ...attributes }, symbol && icon(symbol), label);
+  const onclick = () => {
+    document.querySelector("#toasts .bad")?.remove();
+    whileBusy(element, work).catch((error) => toast(error.message, "bad"));
+  };
+  // A key that is held down would press every button that gets the focus.
+  const onkeydown = (event) => event.repeat && event.key === "Enter" && event.preventDefault();
+  const element = h("button", { type: "button", class: `button ${look}`, onclick, onkeydown, ...attributes }, symbol && icon(symbol), label);
   return element;
 }
 
@@ -99,13 +104,36 @@ export function copyButton(text, label = "Copy") {
   return navigator.clipboard && button(label, copy, { look: "quiet small" });
 }
 
-/** A failure stays until it is dismissed. */
-export function toast(message, tone = "good") {
+const TOAST_MS = 6_000;
+
+/** A failure, and what can be undone, stay until they are dismissed or something else is done. */
+export function toast(message, tone = "good", undo = null) {
   const close = () => element.remove();
-  const dismiss = tone === "bad" && button("", close, { look: "quiet small", symbol: "cross", "aria-label": "Dismiss" });
-  const element = h(`div.toast.notice.${tone}`, h("span", message), dismiss);
+  const lasts = tone === "bad" || tone === "warn" || undo;
+  const element = h(
+    `div.toast.notice.${tone}`,
+    h("span", message),
+    undo && button("Undo", undo, { look: "small", "aria-keyshortcuts": "Control+Z Meta+Z", title: "Ctrl+Z" }),
+    lasts && button("", close, { look: "quiet small", symbol: "cross", "aria-label": "Dismiss" }),
+  );
   fill(document.getElementById("toasts"), element);
-  if (!dismiss) setTimeout(close, 6_000);
+  if (!lasts) setTimeout(close, TOAST_MS);
+}
+
+export const clearToast = () => fill(document.getElementById("toasts"));
+
+addEventListener("keydown", (event) => {
+  const wanted = (event.ctrlKey || event.metaKey) && event.key === "z" && !event.target.matches("input, textarea");
+  if (wanted) document.querySelector("#toasts [aria-keyshortcuts]")?.click();
+});
+
+const SETTLING_MS = 700;
+
+/** What has just moved under the pointer has not been read yet, so for a moment it cannot be clicked. */
+export function settle(element) {
+  element.classList.add("settling");
+  clearTimeout(element.settling);
+  element.settling = setTimeout(() => element.classList.remove("settling"), SETTLING_MS);
 }
 
 // Labelled fields, and forms that keep what was typed when saving fails.
@@ -122,8 +150,8 @@ export function field(label, name, { value = "", hint, options, optional, ...att
   return h("div.field", caption, control, hint && h("p.hint", { id: `${id}-hint` }, hint));
 }
 
-export const choice = (name, value, label, checked) =>
-  h("label.choice", h("input", { type: "radio", name, value, checked }), h("span", label));
+export const choice = (name, value, label, attributes) =>
+  h("label.choice", h("input", { type: "radio", name, value, ...attributes }), h("span", label));
 
 export const checkbox = (name, label, checked) =>
   h("label.choice", h("input", { type: "checkbox", name, checked }), h("span", label));
@@ -142,7 +170,7 @@ export function form({ fields, action, look = "primary", beside, layout = "stack
       try {
         await submit(valuesOf(element));
       } catch (error) {
-        fill(problem, failure(inPlainWords(error, element))).scrollIntoView({ block: "nearest" });
+        fill(problem, failure(labelled(error, element))).scrollIntoView({ block: "nearest" });
       }
     });
   };
@@ -150,55 +178,8 @@ export function form({ fields, action, look = "primary", beside, layout = "stack
   return element;
 }
 
-/** The API starts a message with the name of the field at fault; a person knows the field by its label. */
-function inPlainWords(error, element) {
-  const [, name, rest] = error.message.match(/^(\w+)(?:\.\d+)?: ([^]*)/) ?? [];
-  const label = name && element.elements.namedItem(name)?.labels?.[0];
-  return label ? new Error(`${label.firstChild.textContent}: ${rest}`) : error;
+/** The API names the field at fault; a person knows it by its label. */
+function labelled(error, element) {
+  const label = error.field && element.elements.namedItem(error.field)?.labels?.[0];
+  return label ? new Error(`${label.firstChild.textContent}: ${error.message}`) : error;
 }
-
-// Modal dialogs. The browser traps the focus, closes on Escape, and hands the focus back.
-
-/** `content` is given the function that closes the dialog; the promise resolves with that function's argument. */
-export function openDialog(title, content, size = "wide") {
-  return new Promise((resolve) => {
-    const id = newId();
-    const close = (result) => {
-      dialog.close();
-      resolve(result);
-    };
-    const onclose = () => {
-      dialog.remove();
-      resolve(undefined);
-    };
-    // The close event comes later, and until then the button that opened the dialog would ignore a key.
-    const oncancel = (event) => event.target === dialog && close();
-    const dialog = h(`dialog.${size}`, { "aria-labelledby": id, onclose, oncancel }, h("h2", { id }, title), content(close));
-    document.body.append(dialog);
-    dialog.showModal();
-  });
-}
-
-/** Resolves with what `submit` returned, or with undefined if the person gave up. */
-export function formDialog(title, { submit, size, prepare, ...options }) {
-  const content = (close) => {
-    let saving = false;
-    const save = async (values) => {
-      saving = true;
-      try {
-        close((await submit(values)) ?? true);
-      } finally {
-        saving = false;
-      }
-    };
-    // Closing would not stop a request that is on its way, only hide how it ended.
-    const element = form({ ...options, beside: button("Cancel", () => saving || close()), submit: save });
-    element.addEventListener("keydown", (event) => saving && event.key === "Escape" && event.preventDefault());
-    prepare?.(element);
-    return element;
-  };
-  return openDialog(title, content, size);
-}
-
-export const confirmed = (title, text, action, work, look = "danger") =>
-  formDialog(title, { fields: h("p", text), action, look, submit: work, size: "narrow" });

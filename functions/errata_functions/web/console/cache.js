@@ -1,15 +1,16 @@
 // The model's answers that are served again, with their votes.
 
+import { confirmed } from "../common/dialogs.js";
 import { date, markdown, plural, signed, sourceList } from "../common/text.js";
-import { badge, button, confirmed, field, h, toast } from "../common/ui.js";
+import { badge, button, field, h, toast } from "../common/ui.js";
 import { writeCorrection } from "./editor.js";
 import { emptyState, excerpt, facts, fold, heading, meta, searchableList, votesOn, when, wordings } from "./parts.js";
 import { privateBadge } from "./privacy.js";
-import { api } from "./session.js";
+import { api, may } from "./session.js";
 
 export function view({ q, flagged = "" }) {
   const filters = [
-    field("Search", "q", { type: "search", value: q, placeholder: "Words in a question or answer" }),
+    field("Search", "q", { type: "search", value: q, placeholder: "Words in a question, answer or source" }),
     field("Show", "flagged", { options: { "": "All", false: "Served", true: "Flagged" }, value: flagged }),
   ];
   const nothingYet = emptyState("No cached answers", "The model's answers to general questions are kept here for a while.");
@@ -44,7 +45,7 @@ function entry(cached, remove) {
     h(
       "div.spread",
       meta(`Served ${plural(cached.times_reused, "time")}`, ["Cached ", when(cached.created_at)], `Expires ${date(cached.expires_at)}`),
-      h("div.row", button("Write a correction", leaving(correct, "The correction is live."), { look: "small" }), button("Delete", leaving(drop, "Deleted."), { look: "small risky" })),
+      may("reviewer") && h("div.row", button("Write a correction", leaving(correct, "The correction is live."), { look: "small" }), button("Delete", leaving(drop, "Deleted."), { look: "small risky" })),
     ),
   ];
 }

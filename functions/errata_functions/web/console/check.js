@@ -1,7 +1,8 @@
 // Asks the model each correction's question without the correction.
 
+import { confirmed } from "../common/dialogs.js";
 import { date, number, plural } from "../common/text.js";
-import { badge, button, confirmed, fill, focusOn, h, notice, toast } from "../common/ui.js";
+import { badge, button, fill, focusOn, h, notice, toast } from "../common/ui.js";
 import { withProgress } from "./files.js";
 import { correctionLink, facts, fold, heading } from "./parts.js";
 import { api, space } from "./session.js";

@@ -1,13 +1,14 @@
 // One correction: what it says, how it is used, and its history.
 
+import { confirmed, formDialog } from "../common/dialogs.js";
 import { comparison, side } from "../common/diff.js";
 import { date, markdown, person, plural, signed, sourceList, sourceName } from "../common/text.js";
-import { badge, button, chips, confirmed, formDialog, h, notice, toast } from "../common/ui.js";
-import { editCorrection } from "./editor.js";
+import { badge, button, chips, h, notice, toast } from "../common/ui.js";
+import { draftName, editCorrection } from "./editor.js";
 import { address, facts, fold, heading, meta, pagedList, panel, refresh, statusBadges, votesOn, when, wordings } from "./parts.js";
 import { hasPublicWording, isPrivate, privateBadge, publicWordingField } from "./privacy.js";
 import { reviewItem } from "./review.js";
-import { api } from "./session.js";
+import { api, may } from "./session.js";
 
 export async function view({ id = "" }) {
   if (!/^\w+$/.test(id)) throw new Error("This address names no correction.");
@@ -16,7 +17,7 @@ export async function view({ id = "" }) {
   const waiting = correction.review_items.map((item) => h("li.stack", reviewItem({ ...item, correction }, refresh)));
   return [
     h("a.back", { href: address("corrections") }, "All corrections"),
-    heading(correction.original_question, h("span.row", statusBadges(correction), isPrivate(correction, correction.original_question) && privateBadge("Private wording")), actions(correction, path)),
+    heading(correction.original_question, h("span.row", statusBadges(correction), isPrivate(correction, correction.original_question) && privateBadge("Private wording")), may("reviewer") && actions(correction, path)),
     correction.version > 0 && !hasPublicWording(correction) && askForWording(correction),
     h("div.grid.uneven", answer(correction), panel("Details", null, details(correction, path), fold("Votes", () => votesOn(path)))),
     waiting.length > 0 && h("ul.entries.cards", { "aria-label": "Waiting for review" }, waiting),
@@ -33,16 +34,20 @@ const changing = (change, message) => async () => {
 
 function actions(correction, path) {
   async function remove() {
-    const warning = "Its variants and its history go with it. This cannot be undone.";
+    const waiting = (await api.get(path)).review_items.filter(({ kind }) => kind !== "disputed" && kind !== "stale").length;
+    const proposals = waiting ? ` So ${waiting === 1 ? "does" : "do"} ${plural(waiting, "proposal")} waiting for review.` : "";
+    const warning = `Its variants and its history go with it.${proposals} This cannot be undone.`;
     if (!(await confirmed("Delete this correction?", warning, "Delete", () => api.delete(path)))) return;
     toast("Deleted.");
-    location.replace(address("corrections"));
+    history.replaceState(null, "", address("corrections"));
+    refresh();
   }
+  const edit = changing(() => editCorrection(correction), "Saved.");
   // While something waits, approving would decide on that instead.
   const withdrawn = correction.status !== "live" && !correction.review_items.length;
   return [
     withdrawn && button("Put in service", changing(() => api.post(`${path}/approve`), "The correction is live.")),
-    correction.status !== "pending" && button("Edit", changing(() => editCorrection(correction), "Saved."), { look: "primary", symbol: "pencil" }),
+    correction.status !== "pending" && button("Edit", edit, { look: "primary", symbol: "pencil" }),
     button("Delete", remove, { look: "risky" }),
   ];
 }
@@ -50,17 +55,17 @@ function actions(correction, path) {
 function publish({ id }, message) {
   const fields = [h("p", "A customer wrote: ", h("q.verbatim", message)), publicWordingField(message)];
   const submit = ({ public_question }) => public_question.trim() && api.patch(`api/corrections/${id}`, { public_question });
-  return changing(() => formDialog("Give a public wording", { fields, action: "Publish", submit }), "Published.")();
+  return changing(() => formDialog("Give a public wording", { fields, action: "Publish", draft: draftName("publish", id, message), submit }), "Published.")();
 }
 
 function askForWording(correction) {
   const text = "This question is a customer's own message, so other people see the answer without it.";
-  return notice("info", h("div.spread", text, button("Give a public wording", () => publish(correction, correction.original_question), { look: "small" })));
+  return notice("info", h("div.spread", text, may("reviewer") && button("Give a public wording", () => publish(correction, correction.original_question), { look: "small" })));
 }
 
 function variant(correction, wording) {
   if (!isPrivate(correction, wording)) return wording;
-  return h("div.row", wording, privateBadge(), button("Publish…", () => publish(correction, wording), { look: "quiet small", "aria-description": wording }));
+  return h("div.row", wording, privateBadge(), may("reviewer") && button("Publish…", () => publish(correction, wording), { look: "quiet small", "aria-description": wording }));
 }
 
 function answer(correction) {
@@ -77,7 +82,7 @@ function answer(correction) {
 
 function details(correction, path) {
   const renew = changing(() => api.patch(path, { renew: true }), "Renewed.");
-  const canRenew = correction.status === "live" && button("Renew", renew, { look: "small" });
+  const canRenew = correction.status === "live" && may("reviewer") && button("Renew", renew, { look: "small" });
   return facts({
     Source: correction.correct_answer_source && sourceName(correction.correct_answer_source),
     Tags: chips(correction.tags),
@@ -116,7 +121,7 @@ function entry(old, current) {
     refresh();
   }
   const isCurrent = old.version === current.version;
-  const action = isCurrent ? badge("neutral", "Current") : button(`Revert to version ${old.version}`, revert, { look: "small" });
+  const action = isCurrent ? badge("neutral", "Current") : may("reviewer") && button(`Revert to version ${old.version}`, revert, { look: "small" });
   const title = h("div.row", h("h3", name), meta([when(old.corrected_at), ` by ${person(old.corrected_by)}`]));
   return [h("div.spread", title, action), !isCurrent && differences(name, old, current)];
 }

@@ -1,10 +1,13 @@
 // The dialogs in which the admin writes and edits a correction.
 
-import { checkWhileTyping, similarWarning } from "../common/similar.js";
-import { field, formDialog, h, lines } from "../common/ui.js";
+import { formDialog } from "../common/dialogs.js";
+import { comparison } from "../common/diff.js";
+import { similarWarning } from "../common/similar.js";
+import { checkbox, field, fill, h, lines, notice, valuesOf } from "../common/ui.js";
 import { publicWordingField } from "./privacy.js";
-import { api } from "./session.js";
+import { api, space } from "./session.js";
 
+export const draftName = (...parts) => [space.get(), ...parts].join(" ");
 export const tagsField = (tags = []) => field("Tags", "tags", { value: tags.join(", "), optional: true, hint: "Separated by commas." });
 
 // A box cannot show a tag with a comma or a wording of several lines, so a list that was not touched stays as it is.
@@ -33,48 +36,81 @@ function contentOf(values, before) {
   };
 }
 
-/** Publishes a correction, starting from `draft`. Resolves with {id}, or with undefined. */
-export function writeCorrection(draft = {}, { title = "New correction", fromCustomer = false } = {}) {
+/**
+ * Publishes a correction, starting from `draft`. Resolves with {id, status}, or with undefined.
+ * `replaces` is the correction that the person has already seen it replace, and `check` may refuse just before saving.
+ */
+export function writeCorrection(draft = {}, { title = "New correction", fromCustomer = false, replaces, check } = {}) {
   const { original_question: given, wrong_answer, wrong_answer_sources } = draft;
-  const similar = similarWarning(similarTo);
+  const similar = similarWarning(async (question) => (await similarTo(question)).filter(({ id }) => id !== replaces));
+  const hint = fromCustomer && "A customer wrote this. It finds the answer, but is never shown to others.";
   const fields = [
-    field("Question", "original_question", { value: given, rows: 1, required: true, readonly: Boolean(given) }),
-    fromCustomer && publicWordingField(given),
+    field("Question", "original_question", { value: given, rows: 1, required: true, readonly: Boolean(given), hint }),
+    fromCustomer && publicWordingField(given, draft.public_question),
     wrong_answer && field("Wrong answer", "wrong_answer", { value: wrong_answer, rows: 2, readonly: true }),
     similar.element,
     contentFields(draft),
   ];
-  const prepare = (element) => {
-    checkWhileTyping(element.elements.original_question, similar.check);
-    if (given) similar.check(given);
-  };
-  const submit = (values) => {
+  const prepare = (element) => similar.watch(element.elements.original_question);
+  const submit = async (values) => {
     const asked = { original_question: given ?? values.original_question, wrong_answer, wrong_answer_sources };
+    await similar.requireSeen(values.original_question);
+    await check?.();
     const privacy = fromCustomer && { private_question: true, public_question: values.public_question.trim() || undefined };
     return api.post("api/feedback/correct", { ...asked, ...privacy, ...contentOf(values, draft) });
   };
-  return formDialog(title, { fields, action: "Publish", prepare, submit });
+  return formDialog(title, { fields, action: "Publish", draft: draftName(title, given), prepare, submit });
 }
 
+/** Resolves with the saved correction, or with undefined. */
 export function editCorrection(correction) {
-  const { id, counter_examples } = correction;
-  let { version } = correction;
+  const path = `api/corrections/${correction.id}`;
+  const removed = h("div.optional");
   const fields = [
+    correction.status !== "live" && notice("info", "This correction is not being served, and saving does not change that. “Put in service” does."),
     field("Question", "original_question", { value: correction.original_question, rows: 1, readonly: true }),
     contentFields(correction),
-    wordingsField("Not the same question", "counter_examples", counter_examples, "Look-alikes that must not get this answer, one on each line."),
+    wordingsField("Not the same question", "counter_examples", correction.counter_examples, "Look-alikes that must not get this answer, one on each line."),
+    removed,
   ];
+  const theirs = h("div.optional");
+  let { version } = correction;
+
+  /** A wording that is only removed may still be matched by its meaning. */
+  function prepare(element) {
+    const ask = () => {
+      const gone = removedWordings(valuesOf(element), correction);
+      const label = ["Stop giving this answer to ", gone.map((wording, place) => [place > 0 && ", ", h("q", wording)])];
+      const reworded = lines(element.elements.question_variants.value).some((wording) => !correction.question_variants.includes(wording));
+      if (String(gone) + reworded !== removed.dataset.asked) fill(removed, gone.length > 0 && checkbox("block", label, !reworded));
+      removed.dataset.asked = String(gone) + reworded;
+    };
+    element.addEventListener("input", ask);
+    ask();
+  }
   async function submit(values) {
-    const changes = { ...contentOf(values, correction), counter_examples: wordingsOf(values.counter_examples, counter_examples) };
+    const blocked = values.block ? removedWordings(values, correction) : [];
+    const typed = { ...contentOf(values, correction), counter_examples: [...wordingsOf(values.counter_examples, correction.counter_examples), ...blocked] };
+    // What was not touched is not sent, so that it cannot undo another person's change.
+    const changes = Object.fromEntries(Object.entries(typed).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(correction[name] ?? "")));
+    // Given both lists, the server refuses a wording that is in both.
+    if (changes.question_variants) changes.counter_examples = typed.counter_examples;
     try {
-      return await api.patch(`api/corrections/${id}`, { ...changes, version });
+      return await api.patch(path, { ...changes, version, keep_status: true });
     } catch (error) {
-      if (error.status !== 409 || !error.message.startsWith("version:")) throw error;
-      ({ version } = await api.get(`api/corrections/${id}`));
-      throw new Error("Someone else changed this correction meanwhile. Save again to replace their version; the history keeps it.");
+      if (error.status !== 409 || error.field !== "version") throw error;
+      const current = await api.get(path);
+      version = current.version;
+      fill(theirs, current.correct_answer !== correction.correct_answer && comparison(["Their answer", current.correct_answer], ["Your answer", values.correct_answer]));
+      throw new Error("Someone else changed this correction meanwhile. Save again to put your changes over theirs; the history keeps both.");
     }
   }
-  return formDialog("Edit correction", { fields, action: "Save", submit });
+  return formDialog("Edit correction", { fields: [fields, theirs], action: "Save", draft: draftName("edit", correction.id), prepare, submit });
+}
+
+function removedWordings(values, { question_variants: before }) {
+  const kept = [...wordingsOf(values.question_variants, before), ...lines(values.counter_examples)];
+  return before.filter((wording) => !kept.includes(wording));
 }
 
 async function similarTo(question) {

@@ -1,8 +1,9 @@
 // Importing a file: upload it, see what would happen, and only then write. An import can be undone.
 
+import { confirmed } from "../common/dialogs.js";
 import { comparison } from "../common/diff.js";
 import { number, person, plural, shorten } from "../common/text.js";
-import { badge, button, checkbox, confirmed, failure, field, fill, focusOn, form, h, notice, toast } from "../common/ui.js";
+import { badge, button, checkbox, failure, field, fill, focusOn, form, h, notice, toast } from "../common/ui.js";
 import { save, SLICE, sliceOf, withProgress } from "./files.js";
 import { address, correctionLink, meta, pagedList, panel, table, when } from "./parts.js";
 import { api, space } from "./session.js";

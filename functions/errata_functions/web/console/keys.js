@@ -1,6 +1,7 @@
 // App keys.
 
-import { button, checkbox, confirmed, copyButton, field, formDialog, h, notice, openDialog, toast } from "../common/ui.js";
+import { confirmed, formDialog, openDialog } from "../common/dialogs.js";
+import { button, checkbox, copyButton, field, h, notice, toast } from "../common/ui.js";
 import { emptyState, heading, meta, pagedList, when } from "./parts.js";
 import { api, space, SPACE_NAME } from "./session.js";
 
@@ -15,7 +16,7 @@ export function view() {
       checkbox("shared", "This app's answers hold nothing personal: serve them to other people too"),
     ];
     const submit = (values) => api.post("api/keys", { ...values, shared: "shared" in values });
-    const made = await formDialog("New key", { fields, action: "Create key", size: "narrow", submit });
+    const made = await formDialog("New key", { fields, action: "Create key", size: "narrow", draft: "key", submit });
     if (!made) return;
     list.reload();
     await openDialog("Your new key", (close) => secret(made.key, close));
@@ -41,6 +42,6 @@ function entry({ id, name, space: bound, shared, created_at }, remove) {
     toast("Revoked.");
     remove();
   }
-  const about = h("div", h("h2", { dir: "auto" }, name), meta(`Space ${bound}`, shared ? "Its answers are shared" : "Its answers are private", ["Made ", when(created_at)], h("code", id)));
+  const about = h("div", h("h2", { dir: "auto" }, name), meta(`Space ${bound}`, shared ? "Its answers are shared" : "Its answers are private", ["Made ", when(created_at)]));
   return h("div.titled", about, button("Revoke", revoke, { look: "small risky", "aria-description": name }));
 }

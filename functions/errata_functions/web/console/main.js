@@ -1,10 +1,12 @@
 // The console's frame: signing in, the menu, and which view the address names.
 
+import { drafts } from "../common/api.js";
 import { parseMarkdownWith } from "../common/text.js";
-import { button, failure, fill, focusOn, h, icon, loading, notice } from "../common/ui.js";
-import { api, brand, signInPage, spacePicker, token } from "./session.js";
+import { button, clearToast, failure, fill, focusOn, h, icon, loading, notice, settle } from "../common/ui.js";
+import { api, brand, identify, may, signedInAs, signInPage, spacePicker, token } from "./session.js";
 
 // #/name?a=b shows name.js, whose `view({a: "b"})` gives the page. A view is fetched when it is first opened.
+// A row holds the name, the label, the icon and, if viewers may not open it, the least role that may.
 const MENU = [
   ["overview", "Overview", "chart"],
   ["review", "Review queue", "inbox"],
@@ -13,9 +15,9 @@ const MENU = [
   ["cache", "Cached answers", "clock"],
   ["memos", "Memos", "note"],
   ["try", "Try a question", "search"],
-  ["check", "Check the model", "check"],
+  ["check", "Check the model", "check", "reviewer"],
   ["transfer", "Import and export", "swap"],
-  ["keys", "Keys", "key"],
+  ["keys", "Keys", "key", "admin"],
   ["upkeep", "Upkeep", "sliders"],
 ];
 const INSIDE = new Map([["correction", "corrections"]]);
@@ -28,13 +30,20 @@ links.get("review").append(waiting);
 let main;
 let visits = 0;
 
-function start(explanation) {
+async function start(explanation) {
   if (!token.get()) {
     main = null;
     document.title = "Sign in · Errata";
     fill(app, signInPage(explanation, start)).querySelector("input").focus();
     return;
   }
+  try {
+    await identify();
+  } catch (error) {
+    if (token.get()) fill(app, h("main.gate", failure(error, start)));
+    return;
+  }
+  for (const [name, , , role = "viewer"] of MENU) links.get(name).hidden = !may(role);
   main = h("main");
   const skip = button("Skip to content", () => focusOn(main), { look: "skip" });
   fill(app, h("div.frame", sidebar(skip), main));
@@ -43,9 +52,9 @@ function start(explanation) {
 
 function sidebar(skip) {
   const toggle = button("Menu", () => setMenu(toggle.ariaExpanded !== "true"), { look: "menu-toggle", "aria-expanded": "false" });
-  const leave = h("div.leave.row", h("a.button.quiet.small", { href: "./" }, "Chat page"), button("Sign out", signOut, { look: "quiet small" }));
+  const ways = h("div.leave.row", h("a.button.quiet.small", { href: "./" }, "Chat page"), button("Sign out", leave, { look: "quiet small" }));
   const menu = h("nav", { "aria-label": "Console", onclick: () => setMenu(false) }, [...links.values()]);
-  return h("header.sidebar", skip, h("div.spread", brand(), toggle), h("div.menu", spacePicker(changeSpace), menu, leave));
+  return h("header.sidebar", skip, h("div.spread", brand(), toggle), h("div.menu", spacePicker(changeSpace), menu, h("p.hint.signed-in", signedInAs()), ways));
 }
 
 function setMenu(open) {
@@ -58,24 +67,33 @@ function changeSpace() {
   show({ focus: false });
 }
 
+/** A session that only lapses keeps what was typed. */
+function leave() {
+  drafts.set({});
+  signOut();
+}
+
 function signOut(explanation) {
   token.set(null);
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   start(explanation);
 }
 
 function address() {
   const [, name, query] = location.hash.match(/^#\/([\w-]+)(?:\?(.*))?$/) ?? [];
-  const known = links.has(name) || INSIDE.has(name);
+  const known = links.get(name)?.hidden === false || INSIDE.has(name);
   return { name: known ? name : "overview", parameters: Object.fromEntries(new URLSearchParams(query)) };
 }
 
-async function show({ focus = true } = {}) {
+async function show({ focus = true, again = false } = {}) {
   if (!main) return;
   const visit = ++visits;
   const { name, parameters } = address();
   const section = INSIDE.get(name) ?? name;
   for (const [other, link] of links) link.ariaCurrent = other === section ? "page" : null;
   document.title = `${MENU.find(([other]) => other === section)[1]} · Errata`;
+  if (again) settle(main);
+  else clearToast();
   fill(main, loading());
   countWaiting();
   const page = await load(name, parameters);
@@ -105,8 +123,8 @@ async function countWaiting() {
 }
 
 addEventListener("hashchange", () => show());
-addEventListener("refresh", () => show());
+addEventListener("refresh", () => show({ again: true }));
 addEventListener("reviewed", countWaiting);
-addEventListener("unauthorized", () => main && signOut(notice("warn", "The admin token is no longer accepted.")));
+addEventListener("unauthorized", () => token.get() && signOut(notice("warn", "Your token is no longer accepted. Sign in again.")));
 parseMarkdownWith(api.post);
 start();

@@ -1,11 +1,12 @@
 // Up-voted answers that the model can recall as examples.
 
+import { confirmed, formDialog } from "../common/dialogs.js";
 import { memoContent, plural } from "../common/text.js";
-import { badge, button, checkbox, chips, confirmed, field, fill, focusOn, formDialog, h, notice, toast } from "../common/ui.js";
-import { tagsField, tagsOf } from "./editor.js";
+import { badge, button, checkbox, chips, field, fill, focusOn, h, notice, toast } from "../common/ui.js";
+import { draftName, tagsField, tagsOf } from "./editor.js";
 import { emptyState, excerpt, fold, heading, meta, searchableList, when } from "./parts.js";
 import { privateBadge } from "./privacy.js";
-import { api } from "./session.js";
+import { api, may } from "./session.js";
 
 const STATUSES = {
   completed: ["good", "Ready"],
@@ -59,7 +60,7 @@ function entry(first, remove) {
       memo.error && notice(memo.status === "failed" ? "bad" : "warn", memo.error),
       excerpt(memo.text ?? memo.reasoning ?? memo.sql ?? memo.python ?? memo.chart ?? ""),
       fold("Full memo", () => memoContent(memo)),
-      h("div.spread", h("div.row", details, chips(memo.tags)), h("div.row", actions)),
+      h("div.spread", h("div.row", details, chips(memo.tags)), may("reviewer") && h("div.row", actions)),
     );
   }
   return show(first);
@@ -72,7 +73,7 @@ const audience = ({ shared, scope, prompt_public }) => [
 ];
 
 function edit(memo, path) {
-  const content = memo.text ?? memo.content.replace(/^<memo>\n|\n<\/memo>$/g, "");
+  const content = memo.content.replace(/^<memo>\n|\n<\/memo>$/g, "");
   const phrases = memo.phrases.join("\n");
   const fields = [
     field("Prompt", "prompt", { value: memo.prompt, rows: 2, required: true }),
@@ -88,7 +89,8 @@ function edit(memo, path) {
       checkbox("prompt_public", "Show its question to other people", memo.prompt_public),
     ),
   ];
-  const ifChanged = (typed, before) => (typed === before ? undefined : typed);
+  // A box turns every line end into \n.
+  const ifChanged = (typed, before) => (typed === (before.replace?.(/\r\n?/g, "\n") ?? before) ? undefined : typed);
   const submit = (values) =>
     api.patch(path, {
       prompt: ifChanged(values.prompt, memo.prompt),
@@ -99,5 +101,5 @@ function edit(memo, path) {
       every_scope: ifChanged("every_scope" in values, false),
       prompt_public: "prompt_public" in values,
     });
-  return formDialog("Edit memo", { fields, action: "Save", submit });
+  return formDialog("Edit memo", { fields, action: "Save", draft: draftName("memo", memo.id), submit });
 }

@@ -2,21 +2,26 @@
 
 import { number, percent, plural } from "../common/text.js";
 import { h, notice, svg } from "../common/ui.js";
-import { address, correctionLink, fold, heading, panel, table } from "./parts.js";
-import { api } from "./session.js";
+import { address, correctionLink, fold, heading, panel, table, when } from "./parts.js";
+import { api, may } from "./session.js";
 
 const PERIODS = [7, 30, 90];
 const RANKED = 10;
 const INDEX_TROUBLE = {
   rebuilding: "The search index is being rebuilt. Until it is done, some rewordings may miss their verified answer.",
 };
+const PROBLEMS = {
+  disk_full: "Errata's disk is full or failing, so nothing new can be saved. Tell whoever runs it.",
+  restore_unfinished: "A restore was interrupted, so some entries may be missing. Restore the same backup again.",
+};
 
 export async function view(parameters) {
   const days = PERIODS.find((period) => period === Number(parameters.days)) ?? 30;
-  const { stats } = await api.get("api/corrections/stats", { days });
+  const [{ stats }, { problems }] = await Promise.all([api.get("api/corrections/stats", { days }), api.get("health")]);
   const period = (each) => h("a", { href: address("overview", { days: each }), "aria-current": each === days && "true" }, `${each} days`);
   return [
     heading("Overview", `${plural(stats.totals.questions, "question")} in the last ${days} days.`, h("nav.tabs", { "aria-label": "Period" }, PERIODS.map(period))),
+    problems.map(({ code }) => notice("bad", PROBLEMS[code] ?? "A part of Errata is failing. Tell whoever runs it.")),
     warnings(stats),
     tiles(stats),
     h("div.grid", charts(stats.days)),
@@ -24,13 +29,14 @@ export async function view(parameters) {
   ];
 }
 
-function warnings({ index, configured, totals, corrections }) {
+function warnings({ index, configured, totals, corrections, failed, last_failure }) {
   const link = (view, text) => h("a", { href: address(view) }, text);
   return [
+    failed > 0 && notice("bad", `${plural(failed, "question")} got no answer because the model was failing, the last one `, when(last_failure), "."),
     !configured && notice("warn", "Corrections are turned off, so no verified answer is served."),
     INDEX_TROUBLE[index] && notice("warn", INDEX_TROUBLE[index], " ", link("upkeep", "Open upkeep")),
     totals.degraded > 0 && notice("warn", `${plural(totals.degraded, "question")} got an answer while a part of Errata was failing.`),
-    !totals.questions && !corrections && notice("info", "Nothing has happened in this space yet. Start by ", link("transfer", "importing your FAQ"), " or ", link("corrections", "writing a correction"), "."),
+    !totals.questions && !corrections && may("reviewer") && notice("info", "Nothing has happened in this space yet. Start by ", link("transfer", "importing your FAQ"), " or ", link("corrections", "writing a correction"), "."),
   ];
 }
 
@@ -52,14 +58,15 @@ function charts(days) {
     { label: "Verified", colour: "verified", of: (day) => day.correction },
     { label: "Cached", colour: "cached", of: (day) => day.cache },
   ];
-  const all = [...saved, { label: "Model or no answer", colour: "other", of: (day) => day.model + day.none }];
+  const all = [...saved, { label: "Model or no answer", colour: "other", of: (day) => day.model + day.none - day.failed }];
+  if (days.some((day) => day.failed)) all.push({ label: "Model failed", colour: "blamed", of: (day) => day.failed });
   const shares = all.map((series) => ({ ...series, of: (day) => series.of(day) / (day.questions || 1) }));
   const asShare = { format: percent, scale: 100 };
   const givers = { label: "Share", colour: "accent", of: (day) => day.feedback_users / (day.users || 1) };
   return [
     chart("Hit rate by source", "Where each day's answers came from.", shares, { ...asShare, top: 1 }),
     chart("Model calls saved", "Questions answered without the model.", saved),
-    chart("New corrections", "Answers that went live.", [{ label: "Corrections", colour: "accent", of: (day) => day.new_corrections }]),
+    chart("New corrections", "Those that went live for the first time.", [{ label: "Corrections", colour: "accent", of: (day) => day.new_corrections }]),
     chart("Users who give feedback", "The share who voted or corrected.", [givers], asShare),
   ];
 }

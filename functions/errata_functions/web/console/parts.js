@@ -1,7 +1,7 @@
 // The pieces that the console's views are made of.
 
 import { ago, dateTime, person, plural } from "../common/text.js";
-import { badge, button, failure, fill, focusOn, form, h, loading } from "../common/ui.js";
+import { badge, button, failure, fill, focusOn, form, h, loading, settle } from "../common/ui.js";
 import { api } from "./session.js";
 
 export function address(view, parameters = {}) {
@@ -14,7 +14,7 @@ export const correctionLink = (id, text) => h("a", { href: address("correction",
 
 export function heading(title, explanation, ...actions) {
   const text = h("div.stack.tight", h("h1", { dir: "auto" }, title), explanation && h("p.muted", explanation));
-  return h("header.heading", text, actions.length > 0 && h("div.row", actions));
+  return h("header.heading", text, actions.some(Boolean) && h("div.row", actions));
 }
 
 export function panel(title, explanation, ...content) {
@@ -67,6 +67,7 @@ export function pagedList({ path, query = {}, render, empty, look = "rows" }) {
     const remove = () => {
       const neighbour = entry.nextElementSibling ?? entry.previousElementSibling ?? element;
       entry.remove();
+      settle(list);
       // If the focus went with the entry, the keyboard goes on from its place.
       if (document.activeElement === document.body) focusOn(neighbour, { preventScroll: true });
       showFoot();
@@ -131,13 +132,12 @@ export function fold(label, content) {
 
 // The votes on a cached answer or a correction.
 
-const VOTES = { up: ["good", "Correct"], down: ["bad", "Wrong"], none: ["neutral", "Withdrawn"] };
+const VOTES = { up: ["good", "Correct"], down: ["bad", "Wrong"] };
 
 export function votesOn(path) {
-  return pagedList({ path: `${path}/feedback`, render: voteEntry, empty: () => h("p.hint", "Nobody has voted yet."), look: "plain" }).element;
+  return pagedList({ path: `${path}/votes`, render: voteEntry, empty: () => h("p.hint", "Nobody has voted yet."), look: "plain" }).element;
 }
 
-function voteEntry({ vote, reason, voter, comment, created_at }) {
-  const label = reason === "wrong_match" ? badge("warn", "Not my question") : badge(...VOTES[vote]);
-  return [h("div.row", label, meta(person(voter), when(created_at))), comment && h("q.verbatim", { dir: "auto" }, comment)];
+function voteEntry({ vote, voter, comment, cast_at }) {
+  return [h("div.row", badge(...VOTES[vote]), meta(person(voter), cast_at && when(cast_at))), comment && h("q.verbatim", { dir: "auto" }, comment)];
 }

@@ -1,7 +1,8 @@
 // What one customer typed or was told is shown to nobody else, until a reviewer decides that it may be.
 
+import { confirmed } from "../common/dialogs.js";
 import { plural } from "../common/text.js";
-import { badge, button, checkbox, confirmed, field, fill, form, h, notice } from "../common/ui.js";
+import { badge, button, checkbox, field, fill, form, h, notice } from "../common/ui.js";
 import { withProgress } from "./files.js";
 import { panel } from "./parts.js";
 import { api, space } from "./session.js";
@@ -17,9 +18,9 @@ export const hasPublicWording = (correction) =>
   [correction.original_question, ...correction.question_variants].some((wording) => !isPrivate(correction, wording));
 
 /** Asks how a customer's message may be put to others. It starts empty, so that nothing is published unread. */
-export function publicWordingField(message) {
+export function publicWordingField(message, value) {
   const hint = "Others see this, never the customer's message. Leave out names, addresses and order numbers. If it is empty, they see only the answer.";
-  const element = field("Public wording", "public_question", { optional: true, hint });
+  const element = field("Public wording", "public_question", { value, optional: true, hint });
   const box = element.querySelector("input");
   const copy = () => {
     box.value = message.replace(/\s+/g, " ");

@@ -1,12 +1,13 @@
 // The review queue.
 
+import { confirmed } from "../common/dialogs.js";
 import { comparison, side } from "../common/diff.js";
 import { memoContent, plural, signed, sourceName } from "../common/text.js";
-import { badge, button, chips, confirmed, fill, h, toast } from "../common/ui.js";
+import { badge, button, chips, fill, h, notice, toast } from "../common/ui.js";
 import { editCorrection, writeCorrection } from "./editor.js";
-import { address, correctionLink, emptyState, facts, heading, meta, pagedList, when, wordings } from "./parts.js";
+import { address, correctionLink, emptyState, facts, heading, meta, pagedList, refresh, when, wordings } from "./parts.js";
 import { isPrivate, privateBadge, publicWordingField } from "./privacy.js";
-import { api } from "./session.js";
+import { api, may } from "./session.js";
 
 export function view({ kind }) {
   const tab = (name, label) => h("a", { href: address("review", { kind: name }), "aria-current": name === kind && "true" }, label);
@@ -22,14 +23,17 @@ export function view({ kind }) {
 // One item that waits for review, with what the reviewer needs to decide on it.
 
 const GONE = "This had been decided already.";
+const CHANGED = "The live answer has changed since this was shown. Look at it again before you decide.";
+const WITHDRAW = ["Withdraw this correction?", "It will no longer be served. You can put it back in service from its page.", "Withdraw"];
+const DROP_MEMO = ["Reject this memo?", "It is deleted. This cannot be undone.", "Reject"];
 const PROPOSAL = { approve: "Approve", reject: "Reject" };
-const DOUBT = { approve: "Keep it", reject: "Withdraw it", inService: true };
+const DOUBT = { approve: "Keep it", reject: "Withdraw it", inService: true, asks: { reject: WITHDRAW } };
 
 const KINDS = {
   correction: { ...PROPOSAL, tab: "Corrections", badge: ["info", "Proposed correction"], people: "proposed this", body: proposal },
   variant: { ...PROPOSAL, tab: "Variants", badge: ["good", "Variant"], people: "confirmed this", body: lesson("Said to be the same question") },
   counter_example: { ...PROPOSAL, tab: "Counter-examples", badge: ["neutral", "Counter-example"], people: "reported this", body: lesson("Said to be a different question") },
-  memo: { ...PROPOSAL, tab: "Memos", badge: ["neutral", "Memo"], people: "up-voted this", body: ({ memo }) => memo && memoContent(memo) },
+  memo: { ...PROPOSAL, tab: "Memos", badge: ["neutral", "Memo"], people: "up-voted this", asks: { reject: DROP_MEMO }, body: ({ memo }) => memo && memoContent(memo) },
   disputed: { ...DOUBT, tab: "Disputed", badge: ["bad", "Disputed"], people: "disputed this", body: dispute },
   stale: { ...DOUBT, tab: "Stale", badge: ["warn", "Stale"], body: staleness },
 };
@@ -41,49 +45,67 @@ const shown = new Map();
 export function reviewItem(item, done) {
   const kind = KINDS[item.kind];
   const body = h("div.stack", kind.body(item));
-  shown.set(body, { item, done });
   const message = customersMessage(item);
-  const wording = message && publicWordingField(message);
+  const wording = message && may("reviewer") && publicWordingField(message);
+  const publicWording = () => (wording && wording.querySelector("input").value.trim()) || undefined;
+  shown.set(body, { item, done });
 
   function finish(message) {
-    toast(message);
+    toast(...message);
     dispatchEvent(new Event("reviewed"));
     done();
     if (item.correction) updateOthers(item.target_id);
   }
-  function send(decision) {
-    const public_question = (decision === "approve" && wording?.querySelector("input").value.trim()) || undefined;
-    return api.post(`api/review/${item.id}/${decision}`, { public_question }).catch(falseIfGone);
+  async function undo() {
+    await api.post(`api/review/${item.id}/undo`);
+    toast("Undone. It waits for review again.");
+    refresh();
   }
-  async function decide(decision, message) {
-    finish((await send(decision)) ? message : GONE);
+  /** Nobody decides on a comparison that no longer holds. */
+  async function requireUnchanged() {
+    const [seen, now] = [item.correction, await api.get(`api/corrections/${item.target_id}`)];
+    item.correction = now;
+    if (seen.correct_answer === now.correct_answer && seen.status === now.status) return;
+    fill(body, notice("warn", CHANGED), kind.body(item));
+    throw new Error(CHANGED);
   }
-  const approve = () => decide("approve", kind.inService ? "Kept." : "Approved.");
-  async function reject() {
-    const warning = "It will no longer be served. You can put it back in service from its page.";
-    if (!kind.inService) return decide("reject", "Rejected.");
-    const outcome = await confirmed("Withdraw this correction?", warning, "Withdraw", () => send("reject"));
-    if (outcome !== undefined) finish(outcome ? "Withdrawn." : GONE);
+  async function send(decision) {
+    const fields = { version: item.correction?.version, public_question: decision === "approve" ? publicWording() : undefined };
+    try {
+      return await api.post(`api/review/${item.id}/${decision}`, fields);
+    } catch (error) {
+      if (error.status === 404) return false;
+      if (error.field !== "version") throw error;
+      await requireUnchanged();
+      return send(decision);
+    }
+  }
+  async function decide(decision, outcome) {
+    const question = kind.asks?.[decision];
+    const sent = await (question ? confirmed(...question, () => send(decision)) : send(decision));
+    if (sent !== undefined) finish(sent ? [outcome, "good", sent.can_undo && undo] : [GONE, "info"]);
   }
   async function edit() {
-    const saved = await (kind.inService ? editCorrection(item.correction) : writeCorrection(item.content, { title: "Edit and approve", fromCustomer: Boolean(message) }));
+    const options = { title: "Edit and approve", fromCustomer: Boolean(message), replaces: item.target_id, check: item.correction && requireUnchanged };
+    const saved = await (kind.inService ? editCorrection(item.correction) : writeCorrection({ ...item.content, public_question: publicWording() }, options));
     if (!saved) return;
     // A new answer may have closed the item already.
-    await send(kind.inService ? "approve" : "reject");
-    finish("Saved.");
+    await api.post(`api/review/${item.id}/${kind.inService ? "approve" : "reject"}`).catch((error) => error.status === 404 || Promise.reject(error));
+    finish(["Saved."]);
   }
 
   const title = item.correction ? correctionLink(item.target_id, item.correction.original_question) : (item.memo?.prompt ?? "This entry has expired");
   const people = kind.people && item.supporters > 0 && `${plural(item.supporters, "person", "people")} ${kind.people}`;
+  const labels = [badge(...kind.badge), message && privateBadge("Private wording"), meta(people, when(item.created_at))];
   return [
-    h("div.stack.tight", h("div.row", badge(...kind.badge), message && privateBadge("Private wording"), meta(people, when(item.created_at))), h("h2", { dir: "auto" }, title)),
+    h("div.stack.tight", h("div.row", labels), h("h2", { dir: "auto" }, title)),
     body,
     wording,
-    h(
+    may("reviewer") && h(
       "div.row",
-      button(kind.approve, approve, { look: "primary", symbol: "check" }),
+      button(kind.approve, () => decide("approve", kind.inService ? "Kept." : "Approved."), { look: "primary", symbol: "check" }),
       (kind.inService || item.content) && button(kind.inService ? "Edit" : "Edit and approve", edit, { symbol: "pencil" }),
-      button(kind.reject, reject, { look: "risky" }),
+      button(kind.reject, () => decide("reject", kind.inService ? "Withdrawn." : "Rejected."), { look: "risky" }),
     ),
   ];
 }
@@ -94,11 +116,6 @@ function customersMessage({ kind, text, content, correction }) {
   const asked = content?.original_question;
   const published = correction?.version && !isPrivate(correction, correction.original_question);
   return asked && !published && isPrivate(content, asked) ? asked : null;
-}
-
-function falseIfGone(error) {
-  if (error.status !== 404) throw error;
-  return false;
 }
 
 async function updateOthers(id) {
@@ -116,12 +133,13 @@ async function updateOthers(id) {
 const current = (correction) => correction && side(answerLabel(correction), correction.correct_answer);
 const answerLabel = ({ status }) => (status === "live" ? "Live answer" : `Stored answer (${status}, not served)`);
 
-function proposal({ content, correction }) {
+function proposal({ content, correction, takes_from }) {
   const answers = correction?.version
     ? comparison([answerLabel(correction), correction.correct_answer], ["Proposed answer", content.correct_answer])
     : h("div.sides", content.wrong_answer && side("The assistant said", content.wrong_answer), side("Proposed answer", h("ins", content.correct_answer)));
   return [
     answers,
+    takes_from && notice("warn", "Today this question is another way to ask ", correctionLink(takes_from, "a different correction"), ". Approving takes it from there."),
     facts({
       "Other ways to ask": wordings(content.question_variants),
       Source: content.correct_answer_source && sourceName(content.correct_answer_source),

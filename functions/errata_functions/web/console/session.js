@@ -1,7 +1,8 @@
-// The admin's token, the chosen space, and calls that carry both.
+// Who has signed in, the chosen space, and calls that carry both.
 
 import { remembered, request, tryToken } from "../common/api.js";
-import { button, field, fill, form, formDialog, h } from "../common/ui.js";
+import { formDialog } from "../common/dialogs.js";
+import { button, field, fill, form, h } from "../common/ui.js";
 
 export const token = remembered("console.token", null);
 export const space = remembered("console.space", "default");
@@ -22,18 +23,30 @@ export const api = {
   delete: (path) => call("DELETE", path),
 };
 
+let me;
+
+export async function identify() {
+  me = await api.get("api/me", { space: null });
+  if (me.spaces && !me.spaces.includes(space.get())) space.set(me.spaces[0]);
+}
+
+const ROLES = ["viewer", "reviewer", "admin"];
+/** An owner is an admin of every space. */
+export const may = (role) => (role === "owner" ? may("admin") && !me.spaces : ROLES.indexOf(me.role) >= ROLES.indexOf(role));
+export const signedInAs = () => (me.name === me.role ? "Signed in as the admin" : `Signed in as ${me.name} (${me.role})`);
+
 export function brand(tag = "p") {
   return h(`${tag}.brand`, h("img", { src: new URL("../common/icon.svg", import.meta.url), alt: "", width: 28, height: 28 }), "Errata");
 }
 
 export function signInPage(explanation, done) {
   const submit = async (values) => {
-    await tryToken("api/keys?limit=1", values.token.trim(), "That is not the admin token.");
+    await tryToken("api/me", values.token.trim(), "That is neither a current personal token nor the admin token.");
     token.set(values.token.trim());
     done();
   };
-  const hint = "On a laptop, errata serve prints it at start. On AWS it is in Secrets Manager. It is kept in this tab only.";
-  const fields = field("Admin token", "token", { type: "password", required: true, autocomplete: "current-password", hint });
+  const hint = "Whoever set up Errata can give it to you. It is kept in this tab only.";
+  const fields = field("Personal or admin token", "token", { type: "password", required: true, autocomplete: "current-password", hint });
   const card = [brand(), h("h1", "Sign in to the console"), explanation, form({ fields, action: "Sign in", submit })];
   return h("main.signing-in", h("div.gate.card.stack", card));
 }
@@ -47,7 +60,7 @@ export const SPACE_NAME = {
 };
 
 export function spacePicker(changed) {
-  const known = new Set(["default", space.get()]);
+  const known = new Set(me.spaces ?? ["default", space.get()]);
   const picker = field("Space", "space", { options: {}, onchange: () => choose(select.value) });
   const select = picker.querySelector("select");
 
@@ -61,10 +74,9 @@ export function spacePicker(changed) {
     list();
     changed();
   }
-  // Spaces are not registered anywhere; those that apps use are known by their keys.
   async function discover() {
-    const page = await api.get("api/keys", { space: null, limit: 200 }).catch(() => ({ items: [] }));
-    for (const key of page.items) known.add(key.space);
+    const { items } = await api.get("api/spaces", { space: null }).catch(() => ({ items: [] }));
+    for (const name of items) known.add(name);
     if (known.size > select.length) list();
   }
   function other() {
@@ -75,5 +87,5 @@ export function spacePicker(changed) {
   list();
   discover();
   select.addEventListener("focus", discover);
-  return h("div.spaces", picker, button("", other, { symbol: "plus", "aria-label": "Open another space", title: "Open another space" }));
+  return h("div.spaces", picker, !me.spaces && button("", other, { symbol: "plus", "aria-label": "Open another space", title: "Open another space" }));
 }

@@ -5,7 +5,7 @@ import { field, fill, form, h, notice } from "../common/ui.js";
 import { download, withProgress } from "./files.js";
 import { importPanels } from "./import.js";
 import { heading, panel } from "./parts.js";
-import { space } from "./session.js";
+import { may, space } from "./session.js";
 
 const FORMATS = {
   xlsx: "Excel workbook",
@@ -17,7 +17,7 @@ const FORMATS = {
 const STATUSES = { "": "Any", live: "Live", pending: "Pending", flagged: "Flagged", rejected: "Rejected" };
 
 export function view() {
-  return [heading("Import and export", `Corrections in and out of the space “${space.get()}”.`), importPanels(), exportPanel()];
+  return [heading("Import and export", `Corrections in and out of the space “${space.get()}”.`), may("reviewer") && importPanels(), exportPanel()];
 }
 
 function exportPanel() {

@@ -1,11 +1,12 @@
 // Keeping memory in step with its sources and its index, and safe.
 
-import { dateTime, number, plural } from "../common/text.js";
-import { button, choice, confirmed, field, fill, form, h, notice, toast } from "../common/ui.js";
+import { confirmed } from "../common/dialogs.js";
+import { dateTime, number, percent, plural } from "../common/text.js";
+import { button, choice, field, fill, form, h, notice, toast } from "../common/ui.js";
 import { download, sliceOf, withProgress } from "./files.js";
 import { facts, heading, panel } from "./parts.js";
 import { releasePanel } from "./privacy.js";
-import { api, space } from "./session.js";
+import { api, may, space } from "./session.js";
 
 const INDEX = { ready: "Ready", rebuilding: "Being rebuilt" };
 const MODERATION = {
@@ -21,8 +22,8 @@ export async function view({ source }) {
   const stats = await currentStats();
   return [
     heading("Upkeep", "Sources, the search index and backups."),
-    h("div.grid", sourcePanel(source), indexPanel(stats), backupPanel(), restorePanel()),
-    releasePanel(),
+    h("div.grid", may("reviewer") && sourcePanel(source), indexPanel(stats), may("owner") && [backupPanel(), restorePanel()]),
+    may("admin") && releasePanel(),
     settingsPanel(stats),
   ];
 }
@@ -49,8 +50,8 @@ function sourcePanel(named) {
 function indexPanel(first) {
   const state = h("div");
   let timer;
-  function show({ index, index_backlog, embedder }) {
-    fill(state, facts({ State: INDEX[index], Backlog: plural(index_backlog, "write"), Embedder: embedder }));
+  function show({ index, index_backlog }) {
+    fill(state, facts({ State: INDEX[index], Waiting: plural(index_backlog, "change") }));
     clearTimeout(timer);
     if (index_backlog || index === "rebuilding") timer = setTimeout(watch, WATCH_MS);
   }
@@ -58,24 +59,30 @@ function indexPanel(first) {
     if (state.isConnected) currentStats().then(show, () => (timer = setTimeout(watch, WATCH_MS)));
   }
   async function rebuild() {
-    const text = "Everything in every space is embedded again. Questions are answered meanwhile.";
+    const text = "Everything in every space is read again. Questions are answered meanwhile.";
     if (!(await confirmed("Rebuild the index?", text, "Rebuild", () => api.post("api/reindex"), "primary"))) return;
     toast("The rebuild has started.");
     watch();
   }
   show(first);
-  return panel("Search index", "A copy for matching by meaning, which can always be rebuilt.", state, h("div.buttons", button("Rebuild the index", rebuild)));
+  return panel("Search index", "A copy for matching by meaning, which can always be rebuilt.", state, may("owner") && h("div.buttons", button("Rebuild the index", rebuild)));
 }
 
-function settingsPanel({ backend, moderation, matcher, threshold, ttl_days }) {
+function thresholdAdvice({ threshold, precision, share_kept, votes }) {
+  if (threshold == null) return `Not enough yet: ${plural(votes, "vote")} on answers that were matched by meaning.`;
+  const needed = `${+(100 * threshold).toFixed(1)}%`;
+  return `From a confidence of ${needed}, ${percent(precision)} of the matches were right, and ${percent(share_kept)} of the right ones would stay. Whoever runs Errata can change this.`;
+}
+
+function settingsPanel({ backend, moderation, threshold, ttl_days }) {
   const advice = h("span");
-  api.get("api/tune").then(({ message }) => fill(advice, message), (error) => fill(advice, error.message));
+  api.get("api/tune").then((tuned) => fill(advice, thresholdAdvice(tuned)), (error) => fill(advice, error.message));
   const settings = {
     "Runs on": backend === "aws" ? "AWS" : "One machine",
     Moderation: MODERATION[moderation],
     "Corrections last": plural(ttl_days, "day"),
-    Matcher: `${matcher}, with a threshold of ${threshold}`,
-    "Threshold advice": advice,
+    "Confidence needed": `${+(100 * threshold).toFixed(1)}%`,
+    "What the votes say": advice,
   };
   return panel("Settings", "These are set where Errata is deployed.", facts(settings));
 }
@@ -114,7 +121,7 @@ function restorePanel() {
   }
   const fields = [
     field("Backup file", "file", { type: "file", required: true }),
-    h("fieldset", h("legend", "What is here now"), choice("mode", "merge", "Keep it, and add the backup", true), choice("mode", "replace", "Delete it first, in every space")),
+    h("fieldset", h("legend", "What is here now"), choice("mode", "merge", "Keep it, and add the backup", { checked: true }), choice("mode", "replace", "Delete it first, in every space")),
   ];
   return panel("Restore", "The whole file is checked before anything is written.", form({ fields, action: "Check the backup", look: "plain", submit }), result);
 }
