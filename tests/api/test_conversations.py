@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.app import local_only
 
-FOLLOW_UP = "And how much is it?"
+FOLLOW_UP = "And how much does it cost?"
 PRO_PRICE = "How much does the Pro plan cost?"
 GREETING = ("Hello", "Hi! How can I help you today?")
 CONTACTS = "How do I export my contacts?"
@@ -21,7 +21,7 @@ ABOUT_DELIVERY = conversation("Do you offer express delivery?", "Yes, overnight.
 @local_only
 @pytest.mark.parametrize("earlier", [GREETING, ("Tell me about Pro", "Five seats.")], ids=["greeting", "other subject"])
 def test_a_question_that_stands_alone_is_served_on_any_turn_with_no_model_call(model_app, upstream, earlier):
-    stored = ["How do I log in?", "How long is the warranty?", "Can I pay by card?", "Wie lange dauert der Versand?"]
+    stored = ["How do I log in?", "How long is the warranty?", "Is there wifi?", "Wie lange dauert der Versand?"]
     for question in (*stored, "How do I turn on roaming?"):
         model_app.admin.correct(question, f"On: {question}")
     model_app.drain()

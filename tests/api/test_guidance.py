@@ -65,3 +65,24 @@ def test_a_report_blocks_its_own_question_and_no_rewording_of_the_stored_one(app
         assert PASSWORD not in str(app.visitor().lookup(question))
     for question in ("How can I reset my password?", "What are the steps to reset my password?"):
         assert app.visitor().lookup(question)["answer"] == PASSWORD
+
+
+@local_only
+def test_a_correction_guides_a_question_in_another_language(app, upstream):
+    ids = {item["correct_answer"]: item["id"] for item in app.admin.items("/api/corrections")}
+    questions = {
+        "Combien de temps dure la garantie ?": WARRANTY,
+        "如何重置密码？": PASSWORD,
+        "Доставляете в Норвегию?": NORWAY,
+    }
+    for question, fix in questions.items():
+        answer = app.visitor().chat(question)
+        assert (answer["source"], answer["guided_by"][0]) == ("model", ids[fix])
+        assert fix in upstream.requests[-1].prompt
+
+
+@local_only
+def test_a_question_typed_without_its_accents_is_served(app):
+    app.admin.correct("¿Cuánto cuesta el envío?", "Cinco euros.")
+    app.drain()
+    assert app.visitor().lookup("cuanto cuesta el envio")["answer"] == "Cinco euros."

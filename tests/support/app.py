@@ -19,6 +19,8 @@ import pytest
 
 from errata.access.signing import sign
 from errata.adapters.models.granite import load_granite
+from errata.adapters.models.verifier import load_encoder
+from errata.matching.follow_ups import Leaning
 from errata.records.base import new_token
 from errata.settings import Settings, load_settings
 from errata.wiring import Wiring
@@ -128,6 +130,11 @@ def shared_granite():
     return load_granite(models_dir(load_settings()))
 
 
+@cache
+def shared_leaning():
+    return Leaning(load_encoder(shared_granite()))
+
+
 class App:
     def __init__(self, settings, aws=None):
         """`settings` is a dict of Settings fields; `aws` is the AwsBackend, or None for the laptop's."""
@@ -143,7 +150,7 @@ class App:
         self.settings |= changed
         self.ports = Wiring(Settings(**self.settings), self.clock)
         # Loading it again would be most of a test's time.
-        vars(self.ports).update(local_embedder=shared_granite())
+        vars(self.ports).update(local_embedder=shared_granite(), leaning=lambda text: shared_leaning()(text))
         self.gateway = Gateway(self.ports)
         self.indexer = indexer.handler.using(self.ports)
 

@@ -133,9 +133,10 @@ class Wiring:
 
     @_Part
     def leaning(self) -> Callable[[str], float]:
+        from errata.adapters.models.verifier import load_encoder
         from errata.matching.follow_ups import Leaning
 
-        return Leaning(self.local_embedder)
+        return Leaning(load_encoder(self.local_embedder))
 
     @_Part
     def retriever(self) -> Retriever | None:

@@ -12,7 +12,6 @@ from errata.language.messages import instructions_in
 from errata.language.normalise import question_id
 from errata.language.parts import is_document, parts_of, sole_question
 from errata.language.turns import Turn, last_turn
-from errata.matching.follow_ups import LIMIT_BY_HASH, LIMIT_BY_MEANING, LIMIT_FOR_THE_CACHE
 from errata.matching.guides import Judged, merged
 from errata.matching.judge import MAX_OPTIONS, WORTH_A_CALL, case_for, option_for
 from errata.matching.neighbours import as_tied, nearest_corrections
@@ -30,6 +29,9 @@ from errata.workflows.hearings import verdict_on
 from errata.workflows.qualification import judge_name
 
 Serve = Literal["yes", "if_confirmed", "never"]
+# How far a message may lean on earlier turns. A person has vouched for a stored wording, and nobody for a cached one.
+LIMIT_BY_HASH, LIMIT_BY_MEANING, LIMIT_FOR_THE_CACHE = 0.65, 0.45, 0.2
+
 Sure = tuple[Judged, MatchKind]
 
 

@@ -95,5 +95,9 @@ def load_verifier(granite: Granite, folder: Path = MODELS) -> Verifier:
     return Verifier(WordEncoder(granite, pieces), CrossEncoder(pieces, folder / NETWORK), **forests)
 
 
+def load_encoder(granite: Granite) -> WordEncoder:
+    return WordEncoder(granite, Pieces(MODELS / PIECES))
+
+
 def load_verified_matcher(granite: Granite, threshold: float | None = None) -> Matcher:
     return VerifiedMatcher(load_verifier(granite), DEFAULT_THRESHOLD if threshold is None else threshold)
