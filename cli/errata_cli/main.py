@@ -39,8 +39,8 @@ _COMMANDS = {
     "import": "files:import_file",
     "imports": "files:imports",
     "export": "files:export",
-    "backup": "transfer_backup:backup",
-    "restore": "transfer_backup:restore",
+    "backup": "backup:backup",
+    "restore": "backup:restore",
 }
 
 
@@ -55,7 +55,7 @@ cli = click.version_option(VERSION, prog_name="errata")(
     command_group(
         "errata",
         "A memory of corrections in front of any assistant.\n\n"
-        "All commands but serve and eval talk to ERRATA_URL with ERRATA_ADMIN_TOKEN.",
+        "All commands but serve and eval talk to ERRATA_URL, with ERRATA_ADMIN_TOKEN or ERRATA_API_KEY.",
         lists=False,
     )
 )

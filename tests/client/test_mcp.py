@@ -17,6 +17,10 @@ COMMAND = str(Path(sys.executable).with_name("errata"))
 QUESTION = "How do I pair my headphones?"
 
 
+def started(**configuration):
+    return mcp.stdio_client(mcp.StdioServerParameters(**configuration | {"command": COMMAND}))
+
+
 def converse(server, conversation):
     async def run():
         async with mcp.Client(server) as agent:
@@ -45,7 +49,7 @@ def test_an_agent_set_up_as_the_manual_says_uses_every_tool(server, admin, make_
         assert (await call("propose_correction", question=QUESTION, correct_answer="Shake."))["status"] == "pending"
         assert (await call("lookup", question=QUESTION))["answer"] == "Hold both buttons."
 
-    converse(mcp.StdioServerParameters(**configured["mcpServers"]["errata"] | {"command": COMMAND}), conversation)
+    converse(started(**configured["mcpServers"]["errata"]), conversation)
     assert [item["content"]["correct_answer"] for item in admin.items("/api/review", kind="correction")] == ["Shake."]
 
 
@@ -59,8 +63,7 @@ def test_without_a_key_a_proposal_still_waits_and_the_data_folders_token_is_not_
         recalled = await agent.call_tool("recall_memos", {"query": "orders"})
         return proposal.structured_content["status"], recalled.is_error
 
-    started = mcp.StdioServerParameters(command=COMMAND, args=["mcp"], env=env)
-    assert converse(started, conversation) == ("pending", not has_admin_token)
+    assert converse(started(args=["mcp"], env=env), conversation) == ("pending", not has_admin_token)
 
 
 def test_an_agent_cannot_be_nobody():

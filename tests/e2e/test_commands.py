@@ -1,5 +1,7 @@
 import json
 import socket
+import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -120,3 +122,10 @@ def test_a_reviewers_round_from_the_command_line(server, errata):
     (hit,) = errata("corrections", "hits", id, "--json")["items"]
     assert "unpair" in errata("corrections", "learn", id, hit["id"][:12], "counter_example")
     assert errata("cache", "clear", "--yes").startswith("Removed ")
+
+
+def test_asking_loads_no_model_and_no_spreadsheet_library():
+    code = "import sys; from errata_cli.main import cli; cli.get_command(None, 'ask'); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "errata_cli.commands.questions" in loaded
+    assert not {"onnxruntime", "openpyxl", "mcp", "uvicorn"} & set(loaded)

@@ -4,7 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, file_download
 
 from errata.adapters.models.catalogue import Published
 from errata.errors import StartupError
@@ -36,6 +36,8 @@ def hub(monkeypatch):
         url = f"http://127.0.0.1:{server.server_port}"
         for name in ("HUGGINGFACE_CO_URL_TEMPLATE", "ENDPOINT"):  # what HF_ENDPOINT sets, on import
             monkeypatch.setattr(constants, name, getattr(constants, name).replace(constants.ENDPOINT, url))
+        if hasattr(file_download, "HUGGINGFACE_CO_URL_TEMPLATE"):  # before 1.0 it keeps a copy
+            monkeypatch.setattr(file_download, "HUGGINGFACE_CO_URL_TEMPLATE", constants.HUGGINGFACE_CO_URL_TEMPLATE)
         yield hub
         server.shutdown()
 

@@ -26,9 +26,10 @@ _LONGEST_CHECK_SECONDS = 900
 @click.option("--verbose", "-v", is_flag=True, help="Also list those that have not changed.")
 @with_session
 def check(session: Session, ids: tuple[str, ...], tag: str | None, accept: bool, jobs: int, verbose: bool) -> None:
-    """Ask the model each correction's question without the correction, or those of IDS.
+    """Test the model against the corrections, or those of IDS.
 
-    Exits with 1 if it gets one wrong that it used to get right, or if one could not be checked.
+    It asks each question without its correction. Exits with 1 if the model gets one wrong that it used to get right,
+    or if one could not be checked.
     """
     if ids and tag:
         raise click.UsageError("Give IDS or --tag, not both.")

@@ -10,9 +10,10 @@ from errata.settings import connection_settings
 @click.option("--user", default="mcp-agent", show_default=True, help="The end user that the agent acts as.")
 @click.option("--space", help="The space to work in, if the token is not bound to one.")
 def mcp(user: str, space: str | None) -> None:
-    """Give an agent tools to look up, recall memos, vote and propose, over MCP on standard input and output.
+    """Serve an agent over MCP, on standard input and output.
 
-    It sends ERRATA_API_KEY, and never the token in the data folder.
+    Its tools look up, recall memos, vote and propose a correction. It sends ERRATA_API_KEY, and never the token
+    in the data folder.
     """
     if not user.strip():
         raise click.BadParameter("must not be blank", param_hint="--user")
