@@ -12,7 +12,7 @@ SCREENS = {
     "desktop-light": {"viewport": {"width": 1280, "height": 800}, "color_scheme": "light"},
     "phone-dark": {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark", "has_touch": True},
 }
-WITHOUT_USER_TEXT = {"welcome", "sign in", "Delete dialog", "upkeep"}
+WITHOUT_USER_TEXT = {"welcome", "sign in", "Delete dialog", "Add a person dialog", "New webhook dialog", "upkeep"}
 VISIBLE_TEXT = """() => {
     const root = document.querySelector("dialog[open]") ?? document.body;
     return [root.innerText, ...[...root.querySelectorAll("input, textarea")].map((box) => box.value)].join();

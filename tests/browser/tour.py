@@ -24,7 +24,12 @@ from tests.browser.people import (
     vote,
 )
 
-SETTINGS = {"moderation": "review", "memo_recall": "before", "match_threshold": 0.995}
+SETTINGS = {
+    "moderation": "review",
+    "memo_recall": "before",
+    "match_threshold": 0.995,
+    "webhook_allowed_networks": "127.0.0.1",
+}
 PAIRING = "How do I pair the speaker with my phone?"
 BATTERY = "How long does the battery last?"
 REVENUE = "What was the revenue by region last quarter?"
@@ -155,5 +160,23 @@ def console_views(page, server, mark=""):
     submit_dialog(page, "Undo the import")
     expect(page.get_by_text("1 removed")).to_be_visible()
     yield "undone import"
+    server.call("POST", "/api/people", {"name": "Dana Ortiz" + mark, "role": "reviewer"})
+    server.call("POST", "/api/webhooks", {"url": f"{server.url}/hooks?for={mark}", "events": ["proposal.waiting"]})
+    for name, action in (("People", "Add a person"), ("Webhooks", "New webhook")):
+        go(page, name)
+        expect(entries(page).first).to_be_visible()
+        yield name
+        press(page, action)
+        yield f"{action} dialog"
+        press(dialog(page), "Cancel")
+    go(page, "Audit log")
+    yield "audit log"
+    go(page, "Erase a user")
+    page.get_by_label("User", exact=True).fill("lee" + mark)
+    press(page, "Erase")
+    yield "erase dialog"
+    submit_dialog(page, "Erase for good")
+    expect(page.get_by_text("is erased")).to_be_visible()
+    yield "erased"
     go(page, "Upkeep")
     yield "upkeep"

@@ -1,7 +1,7 @@
 // Modal dialogs. The browser traps the focus, closes on Escape, and hands the focus back.
 
 import { drafts } from "./api.js";
-import { button, clearToast, form, h, newId, notice, toast } from "./ui.js";
+import { button, clearToast, copyButton, field, form, h, newId, notice, toast } from "./ui.js";
 
 /** `content` is given the function that closes the dialog; the promise resolves with that function's argument. */
 export function openDialog(title, content, size = "wide") {
@@ -55,6 +55,16 @@ export async function formDialog(title, { submit, size, prepare, draft, ...optio
 
 export const confirmed = (title, text, action, work, look = "danger") =>
   formDialog(title, { fields: h("p", text), action, look, submit: work, size: "narrow" });
+
+export const showOnce = (title, label, secret, warning) =>
+  openDialog(title, (close) =>
+    h(
+      "div.stack",
+      notice("warn", warning),
+      field(label, "secret", { value: secret, readonly: true, onfocus: (event) => event.target.select() }),
+      h("div.buttons", copyButton(secret), button("Done", () => close(), { look: "primary" })),
+    ),
+  );
 
 const keepDraft = (name, values) => drafts.set({ ...drafts.get(), [name]: values });
 

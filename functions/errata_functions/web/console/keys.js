@@ -1,7 +1,7 @@
 // App keys.
 
-import { confirmed, formDialog, openDialog } from "../common/dialogs.js";
-import { button, checkbox, copyButton, field, h, notice, toast } from "../common/ui.js";
+import { confirmed, formDialog, showOnce } from "../common/dialogs.js";
+import { button, checkbox, field, h, toast } from "../common/ui.js";
 import { emptyState, heading, meta, pagedList, when } from "./parts.js";
 import { api, space, SPACE_NAME } from "./session.js";
 
@@ -19,21 +19,12 @@ export function view() {
     const made = await formDialog("New key", { fields, action: "Create key", size: "narrow", draft: "key", submit });
     if (!made) return;
     list.reload();
-    await openDialog("Your new key", (close) => secret(made.key, close));
+    await showOnce("Your new key", "Key", made.key, "Copy it now. Errata keeps only its hash, and cannot show it again.");
   }
   return [
-    heading("Keys", "The keys of every space. A key lets an app use one space, and nothing of this console.", button("New key", create, { look: "primary", symbol: "plus" })),
+    heading("Keys", "The keys of all your spaces. A key lets an app use one space, and nothing of this console.", button("New key", create, { look: "primary", symbol: "plus" })),
     list.element,
   ];
-}
-
-function secret(key, close) {
-  return h(
-    "div.stack",
-    notice("warn", "Copy it now. Errata keeps only its hash, and cannot show it again."),
-    field("Key", "key", { value: key, readonly: true, onfocus: (event) => event.target.select() }),
-    h("div.buttons", copyButton(key), button("Done", () => close(), { look: "primary" })),
-  );
 }
 
 function entry({ id, name, space: bound, shared, created_at }, remove) {

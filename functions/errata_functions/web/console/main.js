@@ -3,7 +3,7 @@
 import { drafts } from "../common/api.js";
 import { parseMarkdownWith } from "../common/text.js";
 import { button, clearToast, failure, fill, focusOn, h, icon, loading, notice, settle } from "../common/ui.js";
-import { api, brand, identify, may, signedInAs, signInPage, spacePicker, token } from "./session.js";
+import { api, brand, finishSignIn, identify, may, signedInAs, signInPage, spacePicker, token } from "./session.js";
 
 // #/name?a=b shows name.js, whose `view({a: "b"})` gives the page. A view is fetched when it is first opened.
 // A row holds the name, the label, the icon and, if viewers may not open it, the least role that may.
@@ -18,6 +18,10 @@ const MENU = [
   ["check", "Check the model", "check", "reviewer"],
   ["transfer", "Import and export", "swap"],
   ["keys", "Keys", "key", "admin"],
+  ["people", "People", "person", "admin"],
+  ["webhooks", "Webhooks", "send", "admin"],
+  ["audit", "Audit log", "list", "admin"],
+  ["erase", "Erase a user", "cross", "admin"],
   ["upkeep", "Upkeep", "sliders"],
 ];
 const INSIDE = new Map([["correction", "corrections"]]);
@@ -68,8 +72,9 @@ function changeSpace() {
 }
 
 /** A session that only lapses keeps what was typed. */
-function leave() {
+async function leave() {
   drafts.set({});
+  await api.post("api/sign-out").catch(() => null);
   signOut();
 }
 
@@ -127,4 +132,4 @@ addEventListener("refresh", () => show({ again: true }));
 addEventListener("reviewed", countWaiting);
 addEventListener("unauthorized", () => token.get() && signOut(notice("warn", "Your token is no longer accepted. Sign in again.")));
 parseMarkdownWith(api.post);
-start();
+finishSignIn().then(start, (error) => start(notice("warn", error.message)));

@@ -47,8 +47,31 @@ export function signInPage(explanation, done) {
   };
   const hint = "Whoever set up Errata can give it to you. It is kept in this tab only.";
   const fields = field("Personal or admin token", "token", { type: "password", required: true, autocomplete: "current-password", hint });
-  const card = [brand(), h("h1", "Sign in to the console"), explanation, form({ fields, action: "Sign in", submit })];
+  const company = h("div.optional");
+  const offer = (options) => options.company && fill(company, button("Sign in with your company account", startSignIn, { look: "primary" }));
+  request("GET", "api/sign-in").then(offer, () => null);
+  const card = [brand(), h("h1", "Sign in to the console"), explanation, company, form({ fields, action: "Sign in", submit })];
   return h("main.signing-in", h("div.gate.card.stack", card));
+}
+
+// The company's sign-in. The browser leaves for the provider, and comes back with a code that the server exchanges.
+
+const attempt = remembered("console.sign-in", null);
+
+async function startSignIn() {
+  const { url, ticket } = await request("POST", "api/sign-in/start", { body: { redirect_uri: location.origin + location.pathname } });
+  attempt.set({ ticket, hash: location.hash });
+  location.assign(url);
+}
+
+export async function finishSignIn() {
+  const { code, state, error } = Object.fromEntries(new URLSearchParams(location.search));
+  if (!code && !error) return;
+  const { ticket = "", hash = "" } = attempt.get() ?? {};
+  attempt.set(null);
+  history.replaceState(null, "", location.pathname + hash);
+  if (error) throw new Error("The company's sign-in was cancelled or refused.");
+  token.set((await request("POST", "api/sign-in/finish", { body: { ticket, code, state } })).token);
 }
 
 // Picks the space that the console shows.

@@ -90,7 +90,7 @@ function settingsPanel({ backend, moderation, threshold, ttl_days }) {
 // Backing up and restoring every space.
 
 const PHASES = { checking: "Checking the backup…", clearing: "Deleting what is here…", writing: "Restoring…", migrating: "Bringing it up to date…" };
-const KEPT = { newer: "newer here", revoked: "revoked since", voted_out: "voted out since", removed: "corrected or deleted since", reviewed: "reviewed since" };
+const KEPT = { newer: "newer here", revoked: "revoked since", voted_out: "voted out since", removed: "corrected or deleted since", erased: "of erased users", reviewed: "reviewed since" };
 
 function backupPanel() {
   const result = h("div.optional", { role: "status" });
