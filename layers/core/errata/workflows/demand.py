@@ -29,7 +29,7 @@ from errata.telemetry import degradable
 _GAPS = "gaps"
 _DOWN_VOTE_WEIGHT = 3  # in askings
 _WORDINGS_GROUPED = 1_000
-_ALIKE = 0.72  # the cosine to a group's most asked wording
+_ALIKE = 0.62  # the cosine to a group's leader: about that of a loose rewording, and well above a shared topic's
 
 
 class Wording(Record):
