@@ -69,7 +69,7 @@ def verifier_curve(episode: Episode, granite: Granite) -> Curve:
 
     def best(threshold: float) -> list[tuple[str | None, float]]:
         matcher = VerifiedMatcher(verifier, threshold)
-        firsts = (matcher.judge(ask.text, candidates)[0] for ask, candidates in episode.lookups(verifier.encoder))
+        firsts = (matcher.assess(ask.text, candidates)[0] for ask, candidates in episode.lookups(verifier.encoder))
         return [(first.id if first.outcome == "serve" else None, first.confidence) for first in firsts]
 
     default = point(episode.asks, [entry for entry, _ in best(DEFAULT_THRESHOLD)])

@@ -89,7 +89,7 @@ def train_network(
 
 def measured(matcher: VerifiedMatcher, families: Sequence[Family], encoder: Encoder) -> str:
     lookups = [lookup for episode in family_episodes(families, Random(0)) for lookup in episode.lookups(encoder)]
-    firsts = [(ask, matcher.judge(ask.text, candidates)[0]) for ask, candidates in lookups]
+    firsts = [(ask, matcher.assess(ask.text, candidates)[0]) for ask, candidates in lookups]
     served = [first.id == ask.expect for ask, first in firsts if first.outcome == "serve"]
     rewordings = sum(ask.expect is not None for ask, _ in lookups)
     return f"serves {sum(served)} of {rewordings} unseen rewordings, and {served.count(False)} wrong answers"

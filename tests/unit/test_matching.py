@@ -40,12 +40,12 @@ def entry(granite):
 
 
 @pytest.fixture(scope="module")
-def judge(matcher, entry):
-    return lambda question, *wordings, **more: matcher.judge(question, [entry(question, *wordings, **more)])[0]
+def assess(matcher, entry):
+    return lambda question, *wordings, **more: matcher.assess(question, [entry(question, *wordings, **more)])[0]
 
 
-def outcomes(judgements):
-    return [judgement.outcome for judgement in judgements]
+def outcomes(assessments):
+    return [assessment.outcome for assessment in assessments]
 
 
 @pytest.mark.parametrize(
@@ -59,10 +59,10 @@ def outcomes(judgements):
         ("How long does delivery take?", "What is the delivery time?"),
     ],
 )
-def test_a_paraphrase_is_served(judge, matcher, stored, asked):
-    judgement = judge(asked, stored)
-    assert judgement.outcome == "serve"
-    assert judgement.confidence >= matcher.threshold
+def test_a_paraphrase_is_served(assess, matcher, stored, asked):
+    assessment = assess(asked, stored)
+    assert assessment.outcome == "serve"
+    assert assessment.confidence >= matcher.threshold
 
 
 @pytest.mark.parametrize(
@@ -77,9 +77,9 @@ def test_a_paraphrase_is_served(judge, matcher, stored, asked):
         ("How do I renew my permit?", "When do I renew my permit?", "they ask different things about it"),
     ],
 )
-def test_a_lookalike_is_only_related_and_the_reason_says_why(judge, stored, asked, reason):
-    judgement = judge(asked, stored)
-    assert (judgement.outcome, judgement.reason) == ("related", reason)
+def test_a_lookalike_is_only_related_and_the_reason_says_why(assess, stored, asked, reason):
+    assessment = assess(asked, stored)
+    assert (assessment.outcome, assessment.reason) == ("related", reason)
 
 
 @pytest.mark.parametrize(
@@ -94,27 +94,27 @@ def test_a_word_one_letter_away_is_not_taken_for_a_slip(matcher, stored, asked):
     assert respelled(asked, stored, matcher.verifier.encoder) == asked
 
 
-def test_an_unrelated_question_is_a_miss(judge):
-    assert judge("What is the capital of Peru?", PASSWORD).outcome == "miss"
+def test_an_unrelated_question_is_a_miss(assess):
+    assert assess("What is the capital of Peru?", PASSWORD).outcome == "miss"
 
 
-def test_no_candidates_get_no_judgements(matcher):
-    assert matcher.judge(PASSWORD, []) == []
+def test_no_candidates_get_no_assessments(matcher):
+    assert matcher.assess(PASSWORD, []) == []
 
 
-def test_a_variant_is_matched_when_the_main_wording_conflicts(judge):
-    judgement = judge(
+def test_a_variant_is_matched_when_the_main_wording_conflicts(assess):
+    assessment = assess(
         "When does support for version 4 end?",
         "When does support for version 3 end?",
         "When will support for version 4 end?",
     )
-    assert (judgement.outcome, judgement.wording) == ("serve", "When will support for version 4 end?")
+    assert (assessment.outcome, assessment.wording) == ("serve", "When will support for version 4 end?")
 
 
 def test_the_right_one_of_two_stored_lookalikes_is_served(matcher, entry):
     question = "How can I turn off roaming?"
     stored = [entry(question, "How do I turn on roaming?"), entry(question, "How do I turn off roaming?")]
-    best, other = matcher.judge(question, stored)
+    best, other = matcher.assess(question, stored)
     assert (best.id, best.outcome, other.outcome) == ("How do I turn off roaming?", "serve", "related")
 
 
@@ -123,13 +123,13 @@ def test_two_entries_that_fit_equally_are_served_only_if_they_agree(matcher, ent
     question = "How would I reset my password?"
     first = entry(question, PASSWORD, answer="Use the link.")
     second = entry(question, "How can I reset my password?", answer=second_answer)
-    assert outcomes(matcher.judge(question, [first, second])) == [expected, "related"]
+    assert outcomes(matcher.assess(question, [first, second])) == [expected, "related"]
 
 
 def test_at_most_five_are_related(matcher, entry):
     question = "What is 7 + 4?"
-    judgements = matcher.judge(question, [entry(question, f"What is 7 + {number}?") for number in range(10, 17)])
-    assert outcomes(judgements) == ["related"] * 5 + ["miss"] * 2
+    assessments = matcher.assess(question, [entry(question, f"What is 7 + {number}?") for number in range(10, 17)])
+    assert outcomes(assessments) == ["related"] * 5 + ["miss"] * 2
 
 
 LONG = "We have been over this in several meetings, and the notes from all of them follow. " * 20
@@ -144,11 +144,11 @@ LONG = "We have been over this in several meetings, and the notes from all of th
     ],
     ids=["long", "chinese", "german"],
 )
-def test_illegible_text_is_served_only_when_nearly_identical(judge, stored, different, nearly_identical):
-    refused = judge(different, stored)
+def test_illegible_text_is_served_only_when_nearly_identical(assess, stored, different, nearly_identical):
+    refused = assess(different, stored)
     assert refused.outcome != "serve"
     assert "must be nearly identical" in refused.reason
-    assert judge(nearly_identical, stored).outcome == "serve"
+    assert assess(nearly_identical, stored).outcome == "serve"
 
 
 def test_a_counter_example_blocks_its_rewordings_but_not_the_entrys(granite, entry):
@@ -156,7 +156,7 @@ def test_a_counter_example_blocks_its_rewordings_but_not_the_entrys(granite, ent
     stored, wrong = "How do I close my account?", "How do I close my savings account?"
 
     def outcome(question, wrong_for):
-        return lenient.judge(question, [entry(question, stored, wrong_for=wrong_for)])[0].outcome
+        return lenient.assess(question, [entry(question, stored, wrong_for=wrong_for)])[0].outcome
 
     for question in (wrong, "How can I close my savings account?", "steps to close my savings account"):
         assert (outcome(question, []), outcome(question, [wrong])) == ("serve", "miss")
@@ -164,47 +164,47 @@ def test_a_counter_example_blocks_its_rewordings_but_not_the_entrys(granite, ent
         assert outcome(question, [wrong]) == "serve"
 
 
-def test_a_counter_example_is_not_offered_as_related(judge):
+def test_a_counter_example_is_not_offered_as_related(assess):
     question = "How do I reset my username?"
-    assert judge(question, PASSWORD).outcome == "related"
-    assert judge(question, PASSWORD, wrong_for=[question]).outcome == "miss"
+    assert assess(question, PASSWORD).outcome == "related"
+    assert assess(question, PASSWORD, wrong_for=[question]).outcome == "miss"
 
 
 @pytest.mark.parametrize("question", ["How can I reset my password?", "How do I reset my router?"])
 @pytest.mark.parametrize("cosine", [0.2, 0.99])
 def test_another_embedders_cosines_do_not_change_the_decision(matcher, entry, question, cosine):
     ours = entry(question, PASSWORD)
-    (expected,) = matcher.judge(question, [ours])
-    assert matcher.judge(question, [replace(ours, cosines={PASSWORD: cosine})]) == [replace(expected, cosine=cosine)]
+    (expected,) = matcher.assess(question, [ours])
+    assert matcher.assess(question, [replace(ours, cosines={PASSWORD: cosine})]) == [replace(expected, cosine=cosine)]
 
 
 def test_a_stricter_threshold_turns_a_match_into_related(granite, entry):
     question = "How can I reset my password?"
-    assert outcomes(load_verified_matcher(granite, 1.0).judge(question, [entry(question, PASSWORD)])) == ["related"]
+    assert outcomes(load_verified_matcher(granite, 1.0).assess(question, [entry(question, PASSWORD)])) == ["related"]
 
 
 def test_a_clear_case_needs_no_cross_encoder(granite, entry):
     matcher = VerifiedMatcher(replace(load_verifier(granite), reader=object()))
     for question, expected in [("How, do I reset my password", "serve"), ("Is it raining?", "miss")]:
-        assert outcomes(matcher.judge(question, [entry(question, PASSWORD)])) == [expected]
+        assert outcomes(matcher.assess(question, [entry(question, PASSWORD)])) == [expected]
 
 
-def test_threads_get_the_same_judgements(granite, entry):
+def test_threads_get_the_same_assessments(granite, entry):
     matcher = load_verified_matcher(granite, None)
     questions = [f"What are the steps to {verb} my password?" for verb in ("reset", "change", "see", "recover")] * 2
 
-    def judge(question):
-        return matcher.judge(question, [entry(question, PASSWORD)])
+    def assess(question):
+        return matcher.assess(question, [entry(question, PASSWORD)])
 
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(judge, questions)) == [judge(question) for question in questions]
+        assert list(pool.map(assess, questions)) == [assess(question) for question in questions]
 
 
 @given(question=st.text(min_size=1, max_size=30), stored=st.text(min_size=1, max_size=30))
-def test_any_text_gets_a_confidence_and_a_reason(judge, question, stored):
-    judgement = judge(question, stored)
-    assert 0 <= judgement.confidence <= 1
-    assert judgement.reason
+def test_any_text_gets_a_confidence_and_a_reason(assess, question, stored):
+    assessment = assess(question, stored)
+    assert 0 <= assessment.confidence <= 1
+    assert assessment.reason
 
 
 def test_a_missing_model_file_stops_start_up(granite, tmp_path):
@@ -225,7 +225,7 @@ def test_the_lookalike_set_meets_its_bars(matcher, entry):
     right = wrong = 0
     for ask in labelled["ask"]:
         nearest = sorted((entry(ask["text"], text) for text in ids), key=lambda each: -each.cosines[each.id])[:5]
-        best = matcher.judge(ask["text"], nearest)[0]
+        best = matcher.assess(ask["text"], nearest)[0]
         if best.outcome == "serve":
             right += ids[best.id] == ask["expect"]
             wrong += ids[best.id] != ask["expect"]

@@ -92,11 +92,11 @@ def outcome(request):
     granite = shared_granite()
     matcher = load_verified_matcher(granite, 0.0) if request.param == "verified" else CosineMatcher(granite, 0.5)
 
-    def judge(stored, asked):
+    def assess(stored, asked):
         cosines = {stored: float(granite.embed(stored) @ granite.embed(asked))}
-        return matcher.judge(asked, [Candidate("id", "answer", (stored,), cosines)])[0].outcome
+        return matcher.assess(asked, [Candidate("id", "answer", (stored,), cosines)])[0].outcome
 
-    return judge
+    return assess
 
 
 @pytest.mark.parametrize(("one", "other"), DIFFERENT)

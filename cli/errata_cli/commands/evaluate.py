@@ -21,7 +21,7 @@ _SHARES = ("recall", "precision", "false_serves", "reach", "later_recall", "late
 @click.option("--sample", type=click.IntRange(1), metavar="N", help="Ask only this many questions of each set.")
 @click.option("--json", "as_json", is_flag=True, help="Print machine-readable output.")
 def evaluate(
-    sets: tuple[Path, ...], threshold: float | None, judge: bool, sample: int | None, as_json: bool, **model: str | None
+    sets: tuple[Path, ...], threshold: float | None, judge: bool, sample: int | None, as_json: bool, **model: Any
 ) -> None:
     """Measure the matcher on labelled SETS, beside the cosine rule. Your own data is not touched."""
     from errata_cli.evaluation import by_kind, measures, read_set, run_set  # the other commands start sooner without

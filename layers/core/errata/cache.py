@@ -11,7 +11,7 @@ from errata.language.normalise import question_id, same_answer
 from errata.matching.neighbours import as_candidate, cosines_by_wording, nearest_corrections, nearest_records
 from errata.ports import Search, Space
 from errata.ports.index import Index, Shelf
-from errata.ports.matcher import Candidate, Judgement
+from errata.ports.matcher import Assessment, Candidate
 from errata.ports.models import Vector
 from errata.records.cache import KIND, CacheEntry, Suppression, WaitingEntry, cache_source
 from errata.records.corrections import Correction, distinct_questions
@@ -24,7 +24,7 @@ from errata.storage.transactions import Transaction, transact
 from errata.storage.wordings import applying
 from errata.telemetry import degradable
 
-_JUDGED = 3
+_ASSESSED = 3
 _BRIEF_CHARS = 300
 _NEAR = 0.5
 _PARAPHRASES = 30
@@ -130,17 +130,17 @@ def _may_answer_other_words(entry: CacheEntry, question: str) -> bool:
 
 def by_meaning(
     space: Space, search: Search, scope: str, question: str, vector: Vector, corrections: Sequence[Correction]
-) -> list[tuple[CacheEntry, Judgement]]:
-    """Judges the near entries that this asker may be given."""
+) -> list[tuple[CacheEntry, Assessment]]:
+    """Assesses the near entries that this asker may be given."""
     reached = _within_reach(space, search.index, scope, vector)
     fitting = (pair for pair in reached if _may_answer_other_words(pair[0], question))
-    near = list(islice((pair for pair in fitting if is_servable(space, pair[0], corrections)), _JUDGED))
+    near = list(islice((pair for pair in fitting if is_servable(space, pair[0], corrections)), _ASSESSED))
     if not near:
         return []
     # A model words its answer anew each time, so two entries that both fit are not rivals: none is given its text.
     candidates = [Candidate(e.id, "", (e.question,), cosines, tuple(e.counter_examples)) for e, cosines in near]
     entries = {entry.id: entry for entry, _ in near}
-    return [(entries[judgement.id], judgement) for judgement in search.cache_matcher.judge(question, candidates)]
+    return [(entries[assessment.id], assessment) for assessment in search.cache_matcher.assess(question, candidates)]
 
 
 def store_waiting_answer(space: Space, search: Search, entry_id: str) -> None:
@@ -176,15 +176,15 @@ def store_waiting_answer(space: Space, search: Search, entry_id: str) -> None:
 
 def _corrections_near(tx: Transaction, search: Search, question: str) -> list[Correction] | None:
     """None if one of them answers the question in every context. The others count when the entry is read."""
-    space, judged = tx.space, []
+    space, assessed = tx.space, []
     if space.settings.corrections_enabled:
         if applying(space, question, {}):
             return None
         with degradable("search"):
-            judged = nearest_corrections(space, search, question, search.embedder.embed(question), {})
-    if any(judgement.outcome == "serve" for _, judgement in judged):
+            assessed = nearest_corrections(space, search, question, search.embedder.embed(question), {})
+    if any(assessment.outcome == "serve" for _, assessment in assessed):
         return None
-    return [correction for correction, judgement in judged if judgement.outcome == "related"]
+    return [correction for correction, assessment in assessed if assessment.outcome == "related"]
 
 
 def apply_tally(tx: Transaction, tally: Tally, *, voted_down: bool, cacheable: bool) -> None:
@@ -243,6 +243,6 @@ def retire_paraphrases(space: Space, search: Search, correction: Correction) -> 
             for cosine in cosines_by_wording([entry.question], labels).values():
                 near.setdefault(entry.id, (entry, {}))[1][wording] = cosine
     for entry, cosines in near.values():
-        outcome = search.matcher.judge(entry.question, [as_candidate(correction, cosines)])[0].outcome
+        outcome = search.matcher.assess(entry.question, [as_candidate(correction, cosines)])[0].outcome
         if outcome == "serve" or (outcome == "related" and same_answer(entry.answer, correction.wrong_answer or "")):
             remove(space, entry.id)

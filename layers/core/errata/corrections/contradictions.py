@@ -127,9 +127,9 @@ def _rivals(space: Space, search: Search, correction: Correction) -> list[Correc
         if _clash(space, correction, other) and (cosines := cosines_by_wording(other.wordings, labels))
     ]
     # One by one: side by side, the matcher would doubt each for the other's sake.
-    judged = [(other, search.matcher.judge(question, [candidate])[0]) for other, candidate in clashing[:_CHECKED]]
+    assessed = [(other, search.matcher.assess(question, [candidate])[0]) for other, candidate in clashing[:_CHECKED]]
     likely = _LIKELY if space.settings.matcher == "verified" else search.matcher.threshold
-    return [other for other, judgement in judged if judgement.confidence >= likely]
+    return [other for other, assessment in assessed if assessment.confidence >= likely]
 
 
 def _clash(space: Space, first: Correction, second: Correction) -> bool:

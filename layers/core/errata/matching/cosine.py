@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from errata.language.normalise import normalise
 from errata.matching.conflicts import notation_conflict
-from errata.ports.matcher import MAX_RELATED, Candidate, Judgement, Outcome
+from errata.ports.matcher import MAX_RELATED, Assessment, Candidate, Outcome
 from errata.ports.models import Embedder
 
 DEFAULT_COSINE = 0.90
@@ -17,36 +17,36 @@ class CosineMatcher:
     embedder: Embedder
     threshold: float = DEFAULT_COSINE
 
-    def judge(self, question: str, candidates: Sequence[Candidate]) -> list[Judgement]:
-        judged = [self._judge_one(question, candidate) for candidate in candidates]
-        judged.sort(key=lambda judgement: (judgement.outcome != "serve", -judgement.confidence))
-        served = judged[:1] if judged and judged[0].outcome == "serve" else []
+    def assess(self, question: str, candidates: Sequence[Candidate]) -> list[Assessment]:
+        assessed = [self._assess_one(question, candidate) for candidate in candidates]
+        assessed.sort(key=lambda assessment: (assessment.outcome != "serve", -assessment.confidence))
+        served = assessed[:1] if assessed and assessed[0].outcome == "serve" else []
         others = [
-            replace(judgement, outcome="related" if place < MAX_RELATED and judgement.outcome != "miss" else "miss")
-            for place, judgement in enumerate(judged[len(served) :])
+            replace(assessment, outcome="related" if place < MAX_RELATED and assessment.outcome != "miss" else "miss")
+            for place, assessment in enumerate(assessed[len(served) :])
         ]
         return served + others
 
-    def glance(self, question: str, candidates: Sequence[Candidate]) -> list[Judgement]:
-        return self.judge(question, candidates)
+    def glance(self, question: str, candidates: Sequence[Candidate]) -> list[Assessment]:
+        return self.assess(question, candidates)
 
-    def _judge_one(self, question: str, candidate: Candidate) -> Judgement:
+    def _assess_one(self, question: str, candidate: Candidate) -> Assessment:
         wording, cosine = max(candidate.cosines.items(), key=lambda pair: pair[1])
 
-        def verdict(outcome: Outcome, reason: str, *, blocked: bool = False) -> Judgement:
+        def assessment_of(outcome: Outcome, reason: str, *, blocked: bool = False) -> Assessment:
             confidence = 0.0 if outcome == "miss" and cosine >= self.threshold else min(max(cosine, 0.0), 1.0)
-            return Judgement(candidate.id, wording, cosine, confidence, outcome, reason, cosine, blocked)
+            return Assessment(candidate.id, wording, cosine, confidence, outcome, reason, cosine, blocked)
 
         is_near = cosine >= self.threshold - _RELATED_MARGIN
         if is_near and self._nearer_to_a_counter_example(question, candidate, cosine):
-            return verdict("miss", "reported as a wrong match", blocked=True)
+            return assessment_of("miss", "reported as a wrong match", blocked=True)
         if cosine < self.threshold:
-            return verdict("related" if is_near else "miss", f"cosine {cosine:.2f} is below {self.threshold:.2f}")
+            return assessment_of("related" if is_near else "miss", f"cosine {cosine:.2f} is below {self.threshold:.2f}")
         if not (self.embedder.reads_whole(question) and self.embedder.reads_whole(wording)):
-            return verdict("miss", "the embedder cannot read the whole text")
+            return assessment_of("miss", "the embedder cannot read the whole text")
         if difference := notation_conflict(wording, question):
-            return verdict("related", difference)
-        return verdict("serve", f"cosine {cosine:.2f} reaches {self.threshold:.2f}")
+            return assessment_of("related", difference)
+        return assessment_of("serve", f"cosine {cosine:.2f} reaches {self.threshold:.2f}")
 
     def _nearer_to_a_counter_example(self, question: str, candidate: Candidate, cosine: float) -> bool:
         if not candidate.counter_examples:

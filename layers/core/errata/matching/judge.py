@@ -3,16 +3,19 @@
 import re
 from collections.abc import Sequence
 
+from errata.language.greetings import only_greets
 from errata.language.messages import text_of
+from errata.language.parts import is_document
 from errata.language.prompt import data_block
+from errata.language.turns import Turn
 from errata.matching.conflicts import conflict
+from errata.matching.neighbours import Neighbour
 from errata.ports.models import Message, ModelReply
 from errata.records.corrections import Correction
 from errata.records.verdicts import Case, Option, Verdict
 
-MAX_OPTIONS = 5
-WORTH_A_CALL = 0.42  # the nearness of the nearest option
-_WORDINGS, _TURNS = 3, 4
+_WORTH_A_CALL = 0.42  # the nearness of the nearest option
+_OPTIONS, _WORDINGS, _TURNS = 5, 3, 4
 _TEXT_CHARS, _INSTRUCTION_CHARS = 600, 6_000
 INSTRUCTION = """\
 You decide whether a stored answer can be sent, unchanged, as the whole reply to a user's message.
@@ -57,19 +60,29 @@ def verdict_in(reply: ModelReply, case: Case) -> Verdict | None:
     return Verdict(option=int(found[1]) - 1, sure=found[2] == "sure") if found[1] else Verdict()
 
 
-def option_for(message: str, correction: Correction, nearest: str) -> Option | None:
-    """None if a rule forbids the match: the judge is not shown what it may not choose."""
-    if conflict(nearest, message):
-        return None
-    shown = [wording for wording in dict.fromkeys([nearest, *correction.wordings]) if correction.is_public(wording)]
+def options_for(message: str, near: Sequence[Neighbour]) -> list[Neighbour]:
+    """Empty unless a call is worth making. The judge is not shown what a rule forbids it to choose."""
+    is_stored = any(each.assessment.outcome == "serve" for each in near)
+    if is_document(message) or (only_greets(message) and not is_stored):
+        return []
+    allowed = [each for each in near if not (each.assessment.tied or conflict(each.assessment.wording, message))]
+    options = allowed[:_OPTIONS]
+    return options if any(each.assessment.nearness >= _WORTH_A_CALL for each in options) else []
+
+
+def case_for(turn: Turn, options: Sequence[Neighbour], app_instructions: str) -> Case:
+    return Case(
+        message=turn.text,
+        options=[_option(correction, assessment.wording) for correction, assessment in options],
+        earlier=[(str(each.get("role")), _shortened(text_of(each), _TEXT_CHARS)) for each in turn.earlier[-_TURNS:]],
+        app_instructions=_shortened(app_instructions, _INSTRUCTION_CHARS),
+    )
+
+
+def _option(correction: Correction, nearest: str) -> Option:
+    shown = sorted(filter(correction.is_public, correction.wordings), key=lambda wording: wording != nearest)
     questions = [_shortened(wording, _TEXT_CHARS) for wording in shown[:_WORDINGS]]
     return Option(questions=questions, answer=_shortened(correction.correct_answer, _TEXT_CHARS))
-
-
-def case_for(message: str, options: list[Option], earlier: Sequence[Message], app_instructions: str) -> Case:
-    turns = [(str(turn.get("role")), _shortened(text_of(turn), _TEXT_CHARS)) for turn in earlier[-_TURNS:]]
-    instructions = _shortened(app_instructions, _INSTRUCTION_CHARS)
-    return Case(message=message, options=options, earlier=turns, app_instructions=instructions)
 
 
 def _shortened(text: str, length: int) -> str:

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from errata.language.normalise import digest
 from errata.ports import Search, Space
 from errata.ports.index import Index, Part, Shelf
-from errata.ports.matcher import Candidate, Judgement
+from errata.ports.matcher import Assessment, Candidate, Outcome
 from errata.ports.models import Embedder, Vector
 from errata.ports.store import Key
 from errata.records.base import R
@@ -19,8 +20,18 @@ from errata.storage.wordings import applying
 # More than one correction's 51 wordings, so that a rival answer is always seen.
 _PARTS = 60
 _ENTRIES = 8
-JUDGED = 5
+_ASSESSED = 5
 _SPARE = 2  # corrections read for one wording; the index may still hold one that is gone
+
+
+class Neighbour(NamedTuple):
+    correction: Correction
+    assessment: Assessment
+
+    def with_outcome(self, outcome: Outcome, reason: str | None = None) -> "Neighbour":
+        return self._replace(
+            assessment=replace(self.assessment, outcome=outcome, reason=reason or self.assessment.reason)
+        )
 
 
 def wording_parts(embedder: Embedder, wordings: Iterable[str]) -> list[Part]:
@@ -58,14 +69,14 @@ def _label(wording: str) -> str:
 
 def nearest_corrections(
     space: Space, search: Search, question: str, vector: Vector, context: Context, *, closely: bool = True
-) -> list[tuple[Correction, Judgement]]:
+) -> list[Neighbour]:
     """The nearest few that apply in this context, as the matcher ranks them. Mere guides need no close reading."""
     near = _near_candidates(space, search.index, vector, context)
     if not near:
         return []
-    decide = search.matcher.judge if closely else search.matcher.glance
-    judgements = decide(question, [candidate for _, candidate in near.values()])
-    return [(near[each.id][0], _unless_tied(each, near[each.id][1])) for each in judgements]
+    decide = search.matcher.assess if closely else search.matcher.glance
+    assessments = decide(question, [candidate for _, candidate in near.values()])
+    return [Neighbour(near[each.id][0], _unless_tied(each, near[each.id][1])) for each in assessments]
 
 
 def _near_candidates(
@@ -76,7 +87,7 @@ def _near_candidates(
     all_general = all(near.slot == GENERAL for near, _ in nearest)
     for near, labels in nearest:
         cosines = cosines_by_wording(near.wordings, labels)
-        if len(found) >= JUDGED or not cosines:
+        if len(found) >= _ASSESSED or not cosines:
             continue
         # The index knows wordings. Which of a wording's corrections answers is for the store to say, unless the search
         # reached the question itself and so would have shown its other answers.
@@ -105,12 +116,12 @@ def _one_for_each_wording(space: Space, index: Index, vector: Vector) -> list[tu
     return [(each, cosines[each.id]) for each in Reader(space.store).get_all(Correction, keys)]
 
 
-def _unless_tied(judgement: Judgement, candidate: Candidate) -> Judgement:
-    return as_tied(judgement) if candidate.tied and judgement.outcome != "miss" else judgement
+def _unless_tied(assessment: Assessment, candidate: Candidate) -> Assessment:
+    return as_tied(assessment) if candidate.tied and assessment.outcome != "miss" else assessment
 
 
-def as_tied(judgement: Judgement) -> Judgement:
-    return replace(judgement, outcome="related", reason="another answer is as specific to this context", tied=True)
+def as_tied(assessment: Assessment) -> Assessment:
+    return replace(assessment, outcome="related", reason="another answer is as specific to this context", tied=True)
 
 
 def as_candidate(correction: Correction, cosines: dict[str, float]) -> Candidate:

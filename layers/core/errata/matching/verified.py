@@ -11,7 +11,7 @@ from errata.matching.nearness import Near, by_nearness, cosine_between
 from errata.matching.readers import Encoder
 from errata.matching.tokens import FUNCTION_WORDS, nearly_identical, tokens
 from errata.matching.verifier import Fit, Verifier, objection
-from errata.ports.matcher import MAX_RELATED, Candidate, Judgement, Outcome
+from errata.ports.matcher import MAX_RELATED, Assessment, Candidate, Outcome
 
 ENTRIES_CHECKED = 3
 WORTH_CHECKING = 0.08  # the chance, from nearness alone
@@ -36,13 +36,13 @@ class VerifiedMatcher:
         # The candidates are part of the key, so nothing that is remembered can be out of date.
         self._remembered = lru_cache(maxsize=1024)(self._decide)
 
-    def judge(self, question: str, candidates: Sequence[Candidate]) -> list[Judgement]:
+    def assess(self, question: str, candidates: Sequence[Candidate]) -> list[Assessment]:
         return list(self._remembered(question, tuple(candidates), True))
 
-    def glance(self, question: str, candidates: Sequence[Candidate]) -> list[Judgement]:
+    def glance(self, question: str, candidates: Sequence[Candidate]) -> list[Assessment]:
         return list(self._remembered(question, tuple(candidates), False))
 
-    def _decide(self, question: str, candidates: tuple[Candidate, ...], closely: bool) -> list[Judgement]:
+    def _decide(self, question: str, candidates: tuple[Candidate, ...], closely: bool) -> list[Assessment]:
         if not candidates:
             return []
         nears = by_nearness(question, candidates, self.verifier.encoder)
@@ -50,7 +50,7 @@ class VerifiedMatcher:
         if closely and not any(self._fits(case) for case in cases):
             self._check(question, cases)
         cases.sort(key=self._rank, reverse=True)
-        return self._judgements(cases)
+        return self._assessments(cases)
 
     def _fits(self, case: _Case) -> bool:
         return case.fit.checked and not case.blocked and case.fit.confidence >= self.threshold
@@ -94,10 +94,10 @@ class VerifiedMatcher:
         unsure = min(floor, self.threshold), max(SURELY_SAME, self.threshold)
         return self.verifier.fit(wording, question, near.features(cosine), unsure)
 
-    def _judgements(self, cases: Sequence[_Case]) -> list[Judgement]:
+    def _assessments(self, cases: Sequence[_Case]) -> list[Assessment]:
         best = cases[0]
         rival = next((case for case in cases[1:] if _ties(best, case)), None)
-        judgements, related = [], 0
+        assessments, related = [], 0
         for case in cases:
             outcome: Outcome = "miss"
             fit = case.fit
@@ -113,8 +113,8 @@ class VerifiedMatcher:
                 outcome, related = "related", related + 1
             candidate = case.near.candidate
             cosine = candidate.cosines.get(fit.wording, max(candidate.cosines.values()))
-            judgements.append(
-                Judgement(
+            assessments.append(
+                Assessment(
                     candidate.id,
                     fit.wording,
                     cosine,
@@ -125,7 +125,7 @@ class VerifiedMatcher:
                     case.blocked,
                 )
             )
-        return judgements
+        return assessments
 
 
 def _allowed(question: str, near: Near) -> list[tuple[str, float]]:

@@ -2,11 +2,11 @@
 
 from errata.errors import ErrataError
 from errata.language.normalise import question_id
-from errata.matching.neighbours import as_candidate, nearest_corrections, nearest_records
+from errata.matching.neighbours import Neighbour, as_candidate, nearest_corrections, nearest_records
 from errata.memos.content import extract, fingerprint
 from errata.ports import Search, Space
 from errata.ports.index import Shelf
-from errata.ports.matcher import Judgement, Outcome
+from errata.ports.matcher import Outcome
 from errata.ports.store import Key
 from errata.records.corrections import Context, Correction, Pointer
 from errata.records.memos import KIND, PHRASES_JOB, Memo, Status
@@ -125,22 +125,23 @@ def is_current(space: Space, search: Search, reader: Reader, memo: Memo, context
     """Asked on every recall: a correction counts from the moment that it is made, whatever its job has found."""
     if not stands(reader, space, memo.made_from) or is_corrected(space, reader, memo, context):
         return False
-    judged = []
+    assessed = []
     with degradable("embedder"):
-        judged = _judged(space, search, memo, context)
+        assessed = _assessed(space, search, memo, context)
     # A memo lives for long, and is only an example: unlike a cached answer, it outlasts what is loosely related.
-    close = [each for each, how in judged if how.outcome == "related" and how.cosine >= _CLOSE]
-    overruled = any(_overrules(correction, memo, how.outcome) for correction, how in judged)
+    close = [each for each, how in assessed if how.outcome == "related" and how.cosine >= _CLOSE]
+    overruled = any(_overrules(correction, memo, how.outcome) for correction, how in assessed)
     return not (overruled or predates(memo.made_from, close))
 
 
 def is_corrected_in_other_words(space: Space, search: Search, memo: Memo) -> bool:
     return any(
-        _overrules(correction, memo, judgement.outcome) for correction, judgement in _judged(space, search, memo, {})
+        _overrules(correction, memo, assessment.outcome)
+        for correction, assessment in _assessed(space, search, memo, {})
     )
 
 
-def _judged(space: Space, search: Search, memo: Memo, context: Context) -> list[tuple[Correction, Judgement]]:
+def _assessed(space: Space, search: Search, memo: Memo, context: Context) -> list[Neighbour]:
     if not space.settings.corrections_enabled:
         return []
     return nearest_corrections(space, search, memo.prompt, search.embedder.embed(memo.prompt), context)
@@ -167,16 +168,16 @@ def retire_paraphrases(space: Space, search: Search, correction: Correction) -> 
     for memo in near.values():
         prompt = embed(memo.prompt)
         candidate = as_candidate(correction, {each: float(v @ prompt) for each, v in vectors.items()})
-        if _overrules(correction, memo, search.matcher.judge(memo.prompt, [candidate])[0].outcome):
+        if _overrules(correction, memo, search.matcher.assess(memo.prompt, [candidate])[0].outcome):
             retire(space, memo)
 
 
-def retire(space: Space, judged: Memo) -> None:
-    """Unless it has been edited since it was judged."""
+def retire(space: Space, assessed: Memo) -> None:
+    """Unless it has been edited since it was assessed."""
 
     def work(tx: Transaction) -> None:
-        memo = tx.get(Memo, judged.key())
-        if memo and memo.status != "cancelled" and memo.says_the_same(judged):
+        memo = tx.get(Memo, assessed.key())
+        if memo and memo.status != "cancelled" and memo.says_the_same(assessed):
             discard(tx, memo)
 
     transact(space, work)

@@ -19,7 +19,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Judgement:
+class Assessment:
     id: str
     wording: str
     cosine: float
@@ -35,8 +35,8 @@ class Matcher(Protocol):
     @property
     def threshold(self) -> float: ...
 
-    def judge(self, question: str, candidates: Sequence[Candidate]) -> list[Judgement]:
-        """One judgement a candidate, best first. Only the first may be "serve"; at most MAX_RELATED are "related"."""
+    def assess(self, question: str, candidates: Sequence[Candidate]) -> list[Assessment]:
+        """One assessment a candidate, best first. Only the first may be "serve"; at most MAX_RELATED are "related"."""
 
-    def glance(self, question: str, candidates: Sequence[Candidate]) -> list[Judgement]:
+    def glance(self, question: str, candidates: Sequence[Candidate]) -> list[Assessment]:
         """The same without the costly checks, for a text that can only be guided."""

@@ -136,9 +136,9 @@ def _is_fixed(space: Space, search: Search, complaint: Complaint) -> bool:
     with degradable("search"):
         near = nearest_corrections(space, search, complaint.question, search.embedder.embed(complaint.question), {})
         return any(
-            judgement.outcome == "serve"
-            or (judgement.outcome == "related" and same_answer(correction.wrong_answer or "", complaint.answer))
-            for correction, judgement in near
+            assessment.outcome == "serve"
+            or (assessment.outcome == "related" and same_answer(correction.wrong_answer or "", complaint.answer))
+            for correction, assessment in near
         )
     return False
 

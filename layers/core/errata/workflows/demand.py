@@ -167,5 +167,5 @@ def _unanswered(space: Space, search: Search, group: Sequence[Demand]) -> list[D
 
 
 def _is_served(space: Space, search: Search, wording: Wording) -> bool:
-    judged = nearest_corrections(space, search, wording.question, _vector(wording, search.embedder), wording.context)
-    return any(judgement.outcome == "serve" for _, judgement in judged)
+    assessed = nearest_corrections(space, search, wording.question, _vector(wording, search.embedder), wording.context)
+    return any(assessment.outcome == "serve" for _, assessment in assessed)

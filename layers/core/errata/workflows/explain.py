@@ -4,7 +4,7 @@ from typing import Literal
 
 from errata.language.normalise import normalise
 from errata.ports import Ports, Space
-from errata.ports.matcher import Judgement, Outcome
+from errata.ports.matcher import Assessment, Outcome
 from errata.records.answers import Ask
 from errata.records.base import Model
 from errata.telemetry import reporting
@@ -14,7 +14,7 @@ from errata.workflows.lookup import Query, look_up
 Kind = Literal["correction", "cache"]
 
 
-class JudgedCandidate(Model):
+class ExplainedCandidate(Model):
     kind: Kind
     id: str
     question: str
@@ -32,7 +32,7 @@ class Explanation(Model):
     reason: str
     matcher: str
     threshold: float
-    candidates: list[JudgedCandidate]
+    candidates: list[ExplainedCandidate]
     degraded: list[str]
 
 
@@ -41,8 +41,8 @@ def explain(space: Space, ports: Ports, question: str, scope: str | None = None,
     cache_scope = scope_of(space.settings, ask) if space.settings.cache_enabled else None
     with reporting() as report:
         found = look_up(space, ports, Query(ask.messages, cache_scope=cache_scope, may_call_model=judge))
-    candidates = [_judged("correction", c.correct_answer, judgement) for c, judgement in found.judged_corrections]
-    candidates += [_judged("cache", entry.answer, judgement) for entry, judgement in found.judged_entries]
+    candidates = [_assessed("correction", c.correct_answer, assessment) for c, assessment in found.near_corrections]
+    candidates += [_assessed("cache", entry.answer, assessment) for entry, assessment in found.near_entries]
     candidates.sort(key=lambda candidate: candidate.decision != "serve")
     return Explanation(
         question=question,
@@ -56,14 +56,14 @@ def explain(space: Space, ports: Ports, question: str, scope: str | None = None,
     )
 
 
-def _judged(kind: Kind, answer: str, judgement: Judgement) -> JudgedCandidate:
-    return JudgedCandidate(
+def _assessed(kind: Kind, answer: str, assessment: Assessment) -> ExplainedCandidate:
+    return ExplainedCandidate(
         kind=kind,
-        id=judgement.id,
-        question=judgement.wording,
+        id=assessment.id,
+        question=assessment.wording,
         answer=answer,
-        cosine=round(judgement.cosine, 4),
-        confidence=round(judgement.confidence, 4),
-        decision=judgement.outcome,
-        reason=judgement.reason,
+        cosine=round(assessment.cosine, 4),
+        confidence=round(assessment.confidence, 4),
+        decision=assessment.outcome,
+        reason=assessment.reason,
     )

@@ -1,22 +1,21 @@
 """What memory has for a message. It never fails: a part that is down finds nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from concurrent.futures import wait
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
 from errata import cache, limits
-from errata.language.greetings import only_greets
 from errata.language.messages import instructions_in
 from errata.language.normalise import question_id
-from errata.language.parts import is_document, parts_of, sole_question
+from errata.language.parts import parts_of, sole_question
 from errata.language.turns import Turn, last_turn
-from errata.matching.guides import Judged, merged
-from errata.matching.judge import MAX_OPTIONS, WORTH_A_CALL, case_for, option_for
-from errata.matching.neighbours import as_tied, nearest_corrections
+from errata.matching.guides import blocked_in, merged
+from errata.matching.judge import case_for, options_for
+from errata.matching.neighbours import Neighbour, as_tied, nearest_corrections
 from errata.ports import Ports, Space
-from errata.ports.matcher import Judgement
+from errata.ports.matcher import Assessment
 from errata.ports.models import Message, Vector
 from errata.records.answers import Match, MatchKind
 from errata.records.cache import CacheEntry, entry_id_of
@@ -32,8 +31,6 @@ Serve = Literal["yes", "if_confirmed", "never"]
 # How far a message may lean on earlier turns. A person has vouched for a stored wording, and nobody for a cached one.
 LIMIT_BY_HASH, LIMIT_BY_MEANING, LIMIT_FOR_THE_CACHE = 0.65, 0.45, 0.2
 
-Sure = tuple[Judged, MatchKind]
-
 
 @dataclass(frozen=True)
 class Query:
@@ -41,7 +38,7 @@ class Query:
     question: str | None = None  # what the user really asked, when the message is a template
     context: Mapping[str, str] = field(default_factory=dict)
     use_corrections: bool = True
-    serve: Serve = "yes"  # the judge confirms that the app wants a plain answer
+    serve: Serve = "yes"  # "if_confirmed": only if the judge says that the app wants a plain answer
     without: str | None = None  # a correction that did not help
     cache_scope: str | None = None  # None leaves the cache out
     cached_since: float = 0
@@ -55,12 +52,12 @@ class Found:
     correction: Correction | None = None
     entry: CacheEntry | None = None
     match: Match | None = None
-    judged_corrections: list[Judged] = field(default_factory=list)
-    judged_entries: list[tuple[CacheEntry, Judgement]] = field(default_factory=list)
+    near_corrections: list[Neighbour] = field(default_factory=list)
+    near_entries: list[tuple[CacheEntry, Assessment]] = field(default_factory=list)
 
     @property
-    def related(self) -> list[Judged]:
-        return [pair for pair in self.judged_corrections if pair[1].outcome == "related"]
+    def related(self) -> list[Neighbour]:
+        return [each for each in self.near_corrections if each.assessment.outcome == "related"]
 
     @property
     def guides(self) -> list[Correction]:
@@ -71,13 +68,8 @@ class Found:
         """Those that an answer to this question rests on."""
         return [*filter(None, [self.correction]), *self.guides]
 
-    def put_first(self, correction: Correction, judgement: Judgement) -> None:
-        others = [pair for pair in self.judged_corrections if pair[0].id != correction.id]
-        self.judged_corrections = [(correction, judgement), *others]
-
-    def serve(self, correction: Correction, judgement: Judgement, kind: MatchKind) -> None:
-        self.put_first(correction, replace(judgement, outcome="serve"))
-        self.correction, self.match = correction, _match(judgement, kind)
+    def put_first(self, best: Neighbour) -> None:
+        self.near_corrections = [best, *(each for each in self.near_corrections if each.correction != best.correction)]
 
 
 def look_up(space: Space, ports: Ports, query: Query) -> Found:
@@ -103,73 +95,77 @@ def _leaning(ports: Ports, message: str) -> float:
 
 def _find_correction(space: Space, ports: Ports, query: Query, turn: Turn, leans: float, found: Found) -> None:
     """By hash, else by meaning, else by the judge. What is near and not served will guide."""
-    kind: MatchKind = "exact"
     exact = _by_hash(space, query, turn.text)
-    searches = [exact] if exact else []
     if exact and leans < LIMIT_BY_HASH:
-        sure = None if exact[0][1].tied else exact[0]
-    else:
-        kind, (sure, by_meaning) = "semantic", _by_meaning(space, ports, query, turn, may_serve=bool(found.question))
-        searches += by_meaning
-    found.judged_corrections = merged(searches)
-    if sure and kind == "exact":
+        sure, searches = _served_in(exact), [exact]
         found.question = turn.text if turn.is_all else None  # a stored wording stands alone
-    if sure and query.serve == "yes":
-        found.serve(*sure, kind)
-    elif query.serve != "never" and judge_name(space.settings):
+    else:
+        sure, searches = _by_meaning(space, ports, query, turn, may_serve=bool(found.question))
+        searches = [exact, *searches] if exact else searches
+    found.near_corrections = merged(searches)
+    if query.serve == "never":
+        return
+    best = sure
+    if not sure or query.serve == "if_confirmed":
+        best = None
         with degradable("judge"):
-            _ask_the_judge(space, ports, query, turn, found, (sure, kind) if sure else None)
+            best = _choice_of_the_judge(space, ports, query, turn, [sure] if sure else found.related)
+    if best:
+        found.put_first(best)
+    if best and best.assessment.outcome == "serve":
+        kind: MatchKind = "judged" if not sure else "exact" if sure in exact else "semantic"
+        found.correction, found.match = best.correction, _match(best.assessment, kind)
 
 
-def _by_hash(space: Space, query: Query, text: str) -> list[Judged]:
+def _by_hash(space: Space, query: Query, text: str) -> list[Neighbour]:
     """Several are a tie."""
-    winners = []
+    winners, found = [], []
     with degradable("store"):
         winners = applying(space, text, query.context) if len(text) <= limits.QUESTION_CHARS else []
-    same = [(it, _same(it.id, it.wording_with_id(question_id(text)) or it.original_question)) for it in winners]
-    return [
-        (it, as_tied(judgement) if len(same) > 1 else judgement) for it, judgement in same if it.id != query.without
-    ]
+    for winner in winners:
+        same = _same(winner.id, winner.wording_with_id(question_id(text)) or winner.original_question)
+        found.append(Neighbour(winner, as_tied(same) if len(winners) > 1 else same))
+    return [each for each in found if each.correction.id != query.without]
 
 
 def _by_meaning(
     space: Space, ports: Ports, query: Query, turn: Turn, *, may_serve: bool
-) -> tuple[Judged | None, list[list[Judged]]]:
+) -> tuple[Neighbour | None, list[list[Neighbour]]]:
     """What the verifier is sure of, and the results of a search for the message, its parts and its context."""
     whole = [turn.text] if len(turn.text) <= limits.QUESTION_CHARS else []
     searches = _search(space, ports, query, whole, servable=turn.text if may_serve else None)
-    if len(searches) < len(whole):
+    if whole and not searches:
         return None, []
-    if may_serve and (sure := _sure_of(turn.text, searches)):
+    if may_serve and (sure := _served_in(searches[turn.text])):
         return sure, list(searches.values())
     sole = sole_question(turn.text) if may_serve else None
     if sole and _leaning(ports, sole) >= LIMIT_BY_MEANING:
         sole = None
     more = [*parts_of(turn.text), *([] if query.question else turn.in_context())]
     searches |= _search(space, ports, query, more, servable=sole)
-    return _sure_of(sole, searches) if sole else None, list(searches.values())
+    results = list(searches.values())
+    return _served_in(searches.get(sole or "", []), blocked_in(results)), results
+
+
+def _served_in(search: Sequence[Neighbour], blocked: Container[str] = ()) -> Neighbour | None:
+    served = (each for each in search if each.assessment.outcome == "serve" and each.correction.id not in blocked)
+    return next(served, None)
 
 
 def _search(
     space: Space, ports: Ports, query: Query, texts: Sequence[str], servable: str | None
-) -> dict[str, list[Judged]]:
+) -> dict[str, list[Neighbour]]:
     """Empty if the embedder or the index fails."""
-    vectors, nearest = _embedded(ports, texts), partial(nearest_corrections, space, ports)
-    started = {
-        text: ports.start(partial(nearest, text, vector, query.context, closely=text == servable))
-        for text, vector in vectors.items()
-    }
+
+    def search(text: str, vector: Vector) -> list[Neighbour]:
+        near = nearest_corrections(space, ports, text, vector, query.context, closely=text == servable)
+        return [each for each in near if each.correction.id != query.without]
+
+    started = {text: ports.start(partial(search, text, vector)) for text, vector in _embedded(ports, texts).items()}
     wait(started.values())
     with degradable("search"):
-        return {text: [pair for pair in it.result() if pair[0].id != query.without] for text, it in started.items()}
+        return {text: results.result() for text, results in started.items()}
     return {}
-
-
-def _sure_of(text: str, searches: Mapping[str, list[Judged]]) -> Judged | None:
-    blocked = {correction.id for results in searches.values() for correction, judgement in results if judgement.blocked}
-    return next(
-        (pair for pair in searches.get(text, ()) if pair[1].outcome == "serve" and pair[0].id not in blocked), None
-    )
 
 
 def _embedded(ports: Ports, texts: Sequence[str]) -> dict[str, Vector]:
@@ -181,28 +177,24 @@ def _embedded(ports: Ports, texts: Sequence[str]) -> dict[str, Vector]:
     return {}
 
 
-def _ask_the_judge(space: Space, ports: Ports, query: Query, turn: Turn, found: Found, sure: Sure | None) -> None:
-    """It sees what is near but unsure; or else the sure match alone, to say whether the app wants a plain answer."""
-    offered = [
-        (pair, option_for(turn.text, pair[0], pair[1].wording)) for pair in ([sure[0]] if sure else found.related)
-    ]
-    options = [(pair, option) for pair, option in offered if option and not pair[1].tied][:MAX_OPTIONS]
-    is_near = any(judgement.nearness >= WORTH_A_CALL for (_, judgement), _ in options)
-    if not (is_near and options) or is_document(turn.text) or (only_greets(turn.text) and not sure):
-        return
+def _choice_of_the_judge(
+    space: Space, ports: Ports, query: Query, turn: Turn, near: Sequence[Neighbour]
+) -> Neighbour | None:
+    """Served if the judge is sure of it, and related if it thinks it likely."""
+    if not judge_name(space.settings) or not (offered := options_for(turn.text, near)):
+        return None
     instructions = instructions_in(query.messages) if query.serve == "if_confirmed" else ""
-    case = case_for(turn.text, [option for _, option in options], turn.earlier, instructions)
-    verdict = verdict_on(space, ports, case, [pair[0] for pair, _ in options], may_call=query.may_call_model)
+    case = case_for(turn, offered, instructions)
+    verdict = verdict_on(space, ports, case, [each.correction for each in offered], may_call=query.may_call_model)
     if not verdict or verdict.option is None:
-        return
-    correction, judgement = options[verdict.option][0]
+        return None
+    correction, assessment = chosen = offered[verdict.option]
     if not verdict.sure:
-        found.put_first(correction, replace(judgement, outcome="related", reason="the judge thinks it likely"))
-    elif sure:
-        found.serve(correction, judgement, sure[1])
-    else:
-        confidence = max(judgement.confidence, ports.match_threshold)
-        found.serve(correction, replace(judgement, confidence=confidence, reason="the judge is sure"), "judged")
+        return chosen.with_outcome("related", "the judge thinks it likely")
+    confidence = max(assessment.confidence, ports.match_threshold)
+    return Neighbour(
+        correction, replace(assessment, outcome="serve", confidence=confidence, reason="the judge is sure")
+    )
 
 
 def _find_cached(space: Space, ports: Ports, question: str, scope: str, since: float, found: Found) -> None:
@@ -213,20 +205,20 @@ def _find_cached(space: Space, ports: Ports, question: str, scope: str, since: f
         # When its own entry no longer stands, the question goes to the model, not to a neighbour that may say the same.
         if entry and question_id(entry.question) == question_id(question):
             if entry.created_at >= since and cache.is_servable(space, entry, found.near):
-                found.judged_entries = [(entry, judgement := _same(entry.id, entry.question))]
-                found.entry, found.match = entry, _match(judgement, "exact")
+                found.near_entries = [(entry, assessment := _same(entry.id, entry.question))]
+                found.entry, found.match = entry, _match(assessment, "exact")
             return
     for vector in _embedded(ports, [question]).values():
         with degradable("search"):
-            found.judged_entries = cache.by_meaning(space, ports, scope, question, vector, found.near)
-    for entry, judgement in found.judged_entries:
-        if judgement.outcome == "serve" and entry.created_at >= since:
-            found.entry, found.match = entry, _match(judgement, "semantic")
+            found.near_entries = cache.by_meaning(space, ports, scope, question, vector, found.near)
+    for entry, assessment in found.near_entries:
+        if assessment.outcome == "serve" and entry.created_at >= since:
+            found.entry, found.match = entry, _match(assessment, "semantic")
 
 
-def _same(entry_id: str, wording: str) -> Judgement:
-    return Judgement(entry_id, wording, 1, 1, "serve", "the same question once normalised")
+def _same(entry_id: str, wording: str) -> Assessment:
+    return Assessment(entry_id, wording, 1, 1, "serve", "the same question once normalised")
 
 
-def _match(judgement: Judgement, kind: MatchKind) -> Match:
-    return Match(kind=kind, confidence=round(judgement.confidence, 4), question=judgement.wording)
+def _match(assessment: Assessment, kind: MatchKind) -> Match:
+    return Match(kind=kind, confidence=round(assessment.confidence, 4), question=assessment.wording)
