@@ -63,6 +63,7 @@ FILES = {
     "stray quotes": (lambda: b"q,a\nA?," + b'"a"b"c",' * 16_000 + many(b"x"), "cells, not 2"),
     "carriage returns": (lambda: b"q,a\r" + many(b"\r") + b"A?,B.", "read"),
     "headings": (lambda: many(b"# a?\n"), ROWS),
+    "loose headings": (lambda: many(b"##a?\n"), ROWS),
     "underlined headings": (lambda: many(b"a?\n===\n"), ROWS),
     "a list without end": (lambda: b"# A?\n" + many(b"- a\n"), ITEM),
     "a page of empty lines": (lambda: b"# A?\n" + many(b"\n") + b"B.", ITEM),

@@ -139,7 +139,7 @@ class _NextRow(Model):
 def import_objects(call: Call, body: ImportBody) -> RowsImported:
     """Import a batch of rows. A result's line is the row's place in the batch, from 1."""
     options, findings, import_id = Options(keep_html=body.keep_html), Findings(), body.import_id or new_token()
-    rows = reconciled(list(as_rows(read_objects(enumerate(body.rows, 1), options, findings), options, findings)))
+    rows = reconciled(as_rows(read_objects(enumerate(body.rows, 1), options, findings), options, findings))
     results = import_rows(call.space, rows, import_id, body.file_name, dry_run=body.dry_run, seconds=_SECONDS)
     return RowsImported(
         import_id=import_id,

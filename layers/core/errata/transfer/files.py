@@ -54,16 +54,19 @@ def read_file(data: bytes, options: Options, allowance: Allowance, count: Callab
     """`count` is called for each row, for a progress bar."""
     findings, allowance = Findings(), allowance.from_now()
     format, encoding, items = _opened(data, options, allowance, findings)
-    rows: list[Row] = []
-    for row in as_rows(items, options, findings):
-        rows.append(row)
-        allowance.check_rows(len(rows))
-        allowance.check_time()
-        count()
+
+    def counted() -> Iterator[Row]:
+        for number, row in enumerate(as_rows(items, options, findings), 1):
+            allowance.check_rows(number)
+            allowance.check_time()
+            count()
+            yield row
+
+    rows = reconciled(counted())
     check_mapping(options, findings)
     if not rows:
         findings.note("The file has no rows.")
-    return Reading(format, encoding, reconciled(rows), notes_of(findings))
+    return Reading(format, encoding, rows, notes_of(findings))
 
 
 def columns_of(data: bytes, options: Options, allowance: Allowance) -> list[Column]:
@@ -98,7 +101,7 @@ def _opened(
     said_to_be_a_table = options.delimiter or options.question_column or options.columns or not options.header
     if not (said_to_be_a_table or has_header(text, options)):
         plain = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-        plain = _LOOSE_HEADING.sub(r"\1\2 ", plain)
+        plain = _LOOSE_HEADING.sub(r"\1\2 ", plain, count=2 * allowance.rows + 1)  # any more are refused
         if looks_like_qna(plain):
             return "qna", encoding, read_qna(plain, allowance)
         if looks_like_page(plain):

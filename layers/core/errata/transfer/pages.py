@@ -19,7 +19,7 @@ _BLOCKS = MarkdownIt("commonmark").disable("inline")
 # Parsed at once; more than the longest answer. A whole page's tokens would take a hundred times its size.
 _WINDOW_CHARS = 60_000
 _QUESTION_MARKS = ("?", "？", "؟")
-_HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]", re.MULTILINE)
+_HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]|[^\n]\n(?:={3}|-{3})", re.MULTILINE)
 _ANY_HEADING = re.compile(r"\A\s*+#{1,6}[ \t]|\A\s*+[^\n]++\n={3}")
 _ASKING_HEADING = re.compile(r"^ {0,3}#{1,6}[ \t][^\n?？؟]*+[?？؟]|[?？؟][ \t]*+\n(?:={3}|-{3})", re.MULTILINE)
 # Pages without such headings ask in a summary, after "Q:", or in a line of bold.
@@ -60,6 +60,7 @@ def read_page(text: str, allowance: Allowance, findings: Findings) -> Iterator[I
     if not _ASKING_HEADING.search(text):
         allowance.count_rows(_ASKING_LINE.finditer(text))
         text = _DETAILS.sub("", _ASKING_LINE.sub(lambda line: f"###### {line[line.lastindex or 0]}", text))
+    # Besides its questions, a page may have as many other headings.
     allowance.count_rows(_HEADING.finditer(text), headers=allowance.rows)
     links: dict[str, Any] = {}
     sections = list(islice(_sections(text, links, allowance), 2 * allowance.rows + 1))

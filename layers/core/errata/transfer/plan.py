@@ -1,7 +1,7 @@
 """Settles the rows of one file against each other, so that each can be imported on its own and in any batch."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from errata.errors import Invalid, TooLarge
 from errata.language.normalise import question_id, same_answer
@@ -18,12 +18,11 @@ Claim = tuple[str, str]  # the id of a wording, and its slot
 Claims = dict[Claim, Offer]
 
 
-def reconciled(rows: Sequence[Row]) -> list[Row]:
+def reconciled(rows: Iterable[Row]) -> list[Row]:
     """The first row with a question or variant keeps it. A later one that agrees is merged into it."""
-    _tell_apart([row for row in rows if isinstance(row, Offer)])
     firsts: Claims = {}
     owners: Claims = {}
-    settled = [row if isinstance(row, Result) else _settled(row, firsts, owners) for row in rows]
+    settled = [row if isinstance(row, Result) else _settled(row, firsts, owners) for row in _told_apart(rows)]
     return [_storable(row) if isinstance(row, Result) and row.cells else row for row in settled]
 
 
@@ -41,10 +40,21 @@ def batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
         yield batch
 
 
+def _told_apart(rows: Iterable[Row]) -> Iterator[Row]:
+    """Rows pass as they come, up to the first with labels: its context may depend on any row after it."""
+    offers: list[Offer] = []
+    for row in (rest := iter(rows)):
+        if isinstance(row, Offer) and row.labels:
+            held = [row, *rest]
+            _tell_apart(offers + [one for one in held if isinstance(one, Offer)])
+            yield from held
+        else:
+            offers += [row] if isinstance(row, Offer) else []
+            yield row
+
+
 def _tell_apart(offers: list[Offer]) -> None:
     """Where items give one wording different answers, the labels that differ between them become their context."""
-    if not any(offer.labels for offer in offers):
-        return
     askers: dict[Claim, list[Offer]] = defaultdict(list)
     for offer in offers:
         for wording in offer.entry.wordings:
