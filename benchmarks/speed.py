@@ -74,6 +74,8 @@ def measure(folder: Path, size: int) -> dict[tuple[str, str | None], list[float]
                 for name, lookup, question in asked:
                     milliseconds, kind = timed(lookup, question)
                     times[name, kind].append(milliseconds)
+                milliseconds, kind = timed(errata["in process"], text)
+                times["in process, repeated", kind].append(milliseconds)
     finally:
         server.stop()
     return times

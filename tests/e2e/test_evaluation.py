@@ -1,10 +1,13 @@
 """`errata eval`, which runs in the command's own process."""
 
 import json
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+from errata.settings import load_settings
+from errata_cli.evaluation import measures, read_set, run_set
 from errata_cli.main import cli
 
 STORED = "How do I cancel my subscription?"
@@ -48,3 +51,11 @@ def test_a_judge_that_is_missing_or_fails_its_exam_is_named(evaluate, upstream):
     assert "--judge needs a chat model" in evaluate("--judge").output
     result = evaluate("--judge", "--upstream", upstream.url, "--model", "babbler", "--sample", "1")
     assert "The judge babbler cannot be measured. It failed its exam" in str(result.exception)
+
+
+@pytest.mark.parametrize("name", ["everyday", "languages"])
+def test_with_no_judge_the_fix_reaches_the_model_and_look_alikes_are_not_served(name):
+    labelled = read_set(Path(__file__).parents[2] / "benchmarks" / "sets" / f"{name}.json")
+    figures = measures(run_set(labelled, {"verified": load_settings()})["verified"])
+    assert min(figures["reach"], figures["later_reach"]) >= 0.93
+    assert figures["false_serves"] <= 0.02
