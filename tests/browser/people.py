@@ -1,5 +1,6 @@
 """What people do on the pages, by the roles and labels that they see."""
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.app import ADMIN_TOKEN
@@ -8,6 +9,8 @@ QUESTION = "How long is the warranty on the speaker?"
 PARAPHRASE = "How long does the speaker's warranty last?"
 WRONG = "The warranty lasts one year."
 RIGHT = "The warranty lasts two years."
+SPILLS = """() => [document.documentElement, ...document.querySelectorAll("dialog, .card, .entries > li")]
+    .filter((box) => box.scrollWidth > box.clientWidth).map((box) => `${box.tagName}.${box.className}`)"""
 
 
 def button(scope, name):
@@ -78,6 +81,13 @@ def entry(page, text):
 
 def fact(page, label):
     return page.locator(f"dt:text-is('{label}') + dd")
+
+
+def flaws(page):
+    """What spills sideways, and what axe finds serious."""
+    serious = [each for each in Axe().run(page).response["violations"] if each["impact"] in ("serious", "critical")]
+    found = [(each["id"], node["html"]) for each in serious for node in each["nodes"]]
+    return found + [("spills", box) for box in page.evaluate(SPILLS)]
 
 
 def choose_file(page, label, name, content):

@@ -1,6 +1,7 @@
 """The chat page."""
 
 import re
+import threading
 
 from playwright.sync_api import expect
 
@@ -19,7 +20,7 @@ from tests.browser.people import (
     served,
     submit_dialog,
 )
-from tests.support.upstream import completion, failure
+from tests.support.upstream import completion, failure, streamed
 
 
 def test_votes_are_cast_changed_and_withdrawn_and_a_cached_answer_says_so(serve, upstream, new_page):
@@ -158,3 +159,36 @@ def test_without_public_access_the_page_takes_a_key_until_it_is_revoked(serve, n
     server.call("DELETE", f"/api/keys/{key['id']}")
     press(answer, "This is correct")
     expect(page.get_by_text("Your key or token is no longer accepted.")).to_be_visible()
+
+
+def test_an_answer_shows_as_it_is_written_and_a_silent_server_is_given_up_on(serve, upstream, new_page):
+    server, gate, never = serve(), threading.Event(), threading.Event()
+    upstream.script(streamed("**Hold** ", "the button.\n\n", "Open C:\\Users\\_me ", gate, "and wait."))
+    upstream.script(streamed("It begins ", never))
+    page, requests = new_page(), []
+    page.on("request", lambda request: requests.append(request.url))
+    open_chat(page, server)
+    assert len([url for url in requests if not url.endswith("icon.svg")]) <= 8
+
+    page.get_by_label("Your question").fill("How do I pair it?")
+    press(page, "Send")
+    expect(page.locator(".arriving strong")).to_have_text("Hold")
+    expect(page.locator(".arriving")).to_contain_text("C:\\Users\\_me")
+    gate.set()
+    expect(answer_of_turn(page, 0)).to_contain_text("Open C:\\Users\\_me and wait.")
+
+    page.get_by_label("Your question").fill("Where do penguins live?")
+    press(page, "Send")
+    expect(page.locator(".arriving")).to_contain_text("It begins")
+    press(page, "Stop")
+    expect(page.get_by_text("Unfinished")).to_be_visible()
+    assert upstream.requests[-1].hung_up.wait(30)
+    never.set()
+
+    page.clock.install()
+    page.route("**/chat", lambda route: None)
+    with page.expect_request("**/chat"):
+        press(page, "Try again")
+    page.clock.fast_forward(36_000)
+    expect(page.get_by_role("alert")).to_contain_text("did not answer in time")
+    expect(page.get_by_role("heading", name="Where do penguins live?")).to_be_visible()

@@ -3,9 +3,9 @@
 from itertools import chain
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 
 from tests.browser import tour
+from tests.browser.people import flaws
 
 SCRIPT = " <script>alert(1)</script><img src=x onerror=alert(2)>'\"></textarea>"
 SCREENS = {
@@ -17,22 +17,17 @@ VISIBLE_TEXT = """() => {
     const root = document.querySelector("dialog[open]") ?? document.body;
     return [root.innerText, ...[...root.querySelectorAll("input, textarea")].map((box) => box.value)].join();
 }"""
-SPILLS = """() => [document.documentElement, ...document.querySelectorAll("dialog, .card, .entries > li")]
-    .filter((box) => box.scrollWidth > box.clientWidth).map((box) => `${box.tagName}.${box.className}`)"""
 
 
 @pytest.mark.parametrize("screen", SCREENS)
 def test_every_view_is_accessible_fits_and_shows_script_tags_as_text(serve, upstream, new_page, screen):
     server = serve(**tour.SETTINGS)
     tour.stock(server, upstream, SCRIPT)
-    page, axe, problems = new_page(**SCREENS[screen]), Axe(), []
+    page, problems = new_page(**SCREENS[screen]), []
     for view in chain(tour.chat_views(page, server, SCRIPT), tour.console_views(page, server, SCRIPT)):
         if view not in WITHOUT_USER_TEXT and SCRIPT.strip() not in page.evaluate(VISIBLE_TEXT):
             problems.append((view, "does not show the text as it was typed"))
         if page.locator("body script, img[onerror]").count():
             problems.append((view, "made an element of the text"))
-        problems += [(view, "spills", box) for box in page.evaluate(SPILLS)]
-        for finding in axe.run(page).response["violations"]:
-            if finding["impact"] in ("serious", "critical"):
-                problems += [(view, finding["id"], node["html"]) for node in finding["nodes"]]
+        problems += [(view, *flaw) for flaw in flaws(page)]
     assert problems == []

@@ -120,10 +120,12 @@ def console_views(page, server, mark=""):
     open_console(page, server)
     unfold(page)
     yield "overview"
-    for name in ("Review queue", "Down-voted", "Cached answers", "Memos", "Keys", "Corrections"):
+    for name in ("Review queue", "Down-voted", "Gaps", "Cached answers", "Memos", "Keys", "Corrections"):
         go(page, name)
         expect(entries(page).first).to_be_visible()
         unfold(page)
+        if name in ("Review queue", "Corrections"):
+            page.get_by_label("Select all shown").check()
         yield name
     page.get_by_role("link", name=QUESTION + mark, exact=True).click()
     expect(page.get_by_role("heading", name="Version 1")).to_be_visible()
@@ -160,6 +162,12 @@ def console_views(page, server, mark=""):
     submit_dialog(page, "Undo the import")
     expect(page.get_by_text("1 removed")).to_be_visible()
     yield "undone import"
+
+    go(page, "Gaps")
+    press(entries(page).first, "Write the correction")
+    dialog(page).get_by_text("Only for some customers").click()
+    yield "gap dialog"
+    press(dialog(page), "Cancel")
     server.call("POST", "/api/people", {"name": "Dana Ortiz" + mark, "role": "reviewer"})
     server.call("POST", "/api/webhooks", {"url": f"{server.url}/hooks?for={mark}", "events": ["proposal.waiting"]})
     for name, action in (("People", "Add a person"), ("Webhooks", "New webhook")):

@@ -13,7 +13,7 @@ from errata.workflows import migration, qualification, sources
 from errata.workflows.explain import Explanation, explain
 from errata.workflows.rebuild import start_rebuild
 from errata_functions.http.call import Call
-from errata_functions.http.fields import Body, Name, Ok, Query, Question, Reply, Source
+from errata_functions.http.fields import Body, Context, Name, Ok, Query, Question, Reply, Source
 from errata_functions.http.routes import Routes
 from errata_functions.routes.pieces import Cursor, cursor_for, resumed
 
@@ -45,6 +45,7 @@ class StatsReply(Ok):
 class ExplainBody(Body):
     question: Question
     scope: Name | None = None
+    context: Context = {}
     judge: bool = Field(False, description="True lets the judge, a model, decide an unsure match.")
 
 
@@ -100,7 +101,7 @@ def stats(call: Call, query: StatsQuery) -> StatsReply:
 @routes.post("/api/explain", "viewer")
 def explain_question(call: Call, body: ExplainBody) -> Explanation:
     """Say why a question would hit or miss, without recording or counting it."""
-    return explain(call.space, call.ports, body.question, body.scope, judge=body.judge)
+    return explain(call.space, call.ports, body.question, body.scope, body.context, judge=body.judge)
 
 
 @routes.get("/api/judge", "viewer")

@@ -38,7 +38,7 @@ export async function fixAnswer(turn) {
   }
   async function submit(values) {
     const target = targetOf(values);
-    if (target === "asked") await similar.requireSeen(values.original_question);
+    if (target === "asked") await similar.requireSeen();
     const { status } = await post("api/feedback/correct", {
       answer_id: reply.answer_id,
       target,

@@ -23,12 +23,16 @@ const REWORDED = [
   [/ \(ERRATA_\w+\)|[;:,] [^;:,]*(ERRATA_\w+|`errata | --[a-z])[^]*(?=\.$)/g, ""],
 ];
 
-/** `field` names the field at fault, if there is one. */
-function apiError(message, status = 0, code = "") {
-  const [, field, rest] = message.match(/^([a-z_]+)(?:\.\w+)*: ([^]*)/) ?? [];
-  const plain = BY_CODE[code] ?? REWORDED.reduce((text, [pattern, words]) => text.replace(pattern, words), rest ?? message);
-  return Object.assign(new Error(plain.charAt(0).toUpperCase() + plain.slice(1)), { status, code, field });
+const FIELD = /^([a-z_]+)(?:\.\w+)*: /;
+
+export function plainWords(message) {
+  const plain = REWORDED.reduce((text, [pattern, words]) => text.replace(pattern, words), message.replace(FIELD, ""));
+  return plain.charAt(0).toUpperCase() + plain.slice(1);
 }
+
+/** `field` names the field at fault, if there is one. */
+const apiError = (message, status = 0, code = "") =>
+  Object.assign(new Error(BY_CODE[code] ?? plainWords(message)), { status, code, field: message.match(FIELD)?.[1] });
 
 /** Runs `work(response, alive)`, and gives up once the server has been silent for too long. */
 async function exchange(method, path, { body, query = {}, token, visitor, signal }, work) {

@@ -78,7 +78,10 @@ function rememberTyping(element, name) {
   });
   const kept = drafts.get()[name];
   if (!kept) return;
-  for (const box of boxes) box.value = kept[box.name] ?? box.value;
+  for (const box of boxes.filter(({ name }) => name in kept)) {
+    box.value = kept[box.name];
+    box.closest("details")?.toggleAttribute("open", true);
+  }
   const discard = () => {
     for (const box of boxes) box.value = untouched.get(box);
     element.dispatchEvent(new Event("input"));

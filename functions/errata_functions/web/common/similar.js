@@ -8,34 +8,41 @@ const PAUSE_MS = 600;
 /** `find(question)` gives a list of {question, answer, same}. */
 export function similarWarning(find) {
   const element = h("div.optional", { role: "status" });
+  let boxes;
   let latest;
   let looking;
   let warned = false;
+  const typed = () => JSON.stringify(boxes.map((box) => box.value));
 
-  async function look(question) {
+  async function look(state) {
+    const question = boxes[0].value;
     // Without the warning, saving still works.
     const found = question.trim() ? await find(question).catch(() => []) : [];
-    if (latest !== question) return;
+    if (latest !== state) return;
     warned = found.length > 0;
     fill(element, warned && warning(found.slice(0, 2)));
   }
-  function check(question) {
-    if (question !== latest) looking = look((latest = question));
+  function check() {
+    if (typed() !== latest) looking = look((latest = typed()));
     return looking;
   }
-  /** Runs the check when typing pauses. Not on leaving the box: the warning would move the button being clicked. */
-  function watch(box) {
+  /**
+   * Takes the question's box, and any others that `find` reads.
+   * Checks when typing pauses. Not on leaving a box: the warning would move the button being clicked.
+   */
+  function watch(...watched) {
     let timer;
-    box.addEventListener("input", () => {
+    boxes = watched;
+    boxes[0].form.addEventListener("input", () => {
       clearTimeout(timer);
-      timer = setTimeout(() => box.isConnected && check(box.value), PAUSE_MS);
+      timer = setTimeout(() => element.isConnected && check(), PAUSE_MS);
     });
-    check(box.value);
+    check();
   }
   /** Whoever saves faster than the check has not seen its warning. */
-  async function requireSeen(question) {
-    const seen = warned && question === latest;
-    await check(question);
+  async function requireSeen() {
+    const seen = warned && typed() === latest;
+    await check();
     if (warned && !seen) throw new Error("Nothing is saved yet. Read about the correction that exists already, and save again to go on.");
   }
   return { element, watch, requireSeen };

@@ -1,10 +1,10 @@
 // The model's answers that are served again, with their votes.
 
-import { confirmed } from "../common/dialogs.js";
+import { confirmed, formDialog } from "../common/dialogs.js";
 import { date, markdown, plural, signed, sourceList } from "../common/text.js";
 import { badge, button, field, h, toast } from "../common/ui.js";
 import { writeCorrection } from "./editor.js";
-import { emptyState, excerpt, facts, fold, heading, meta, searchableList, votesOn, when, wordings } from "./parts.js";
+import { emptyState, excerpt, facts, fold, heading, meta, refresh, searchableList, votesOn, when, wordings } from "./parts.js";
 import { privateBadge } from "./privacy.js";
 import { api, may } from "./session.js";
 
@@ -15,9 +15,26 @@ export function view({ q, flagged = "" }) {
   ];
   const nothingYet = emptyState("No cached answers", "The model's answers to general questions are kept here for a while.");
   return [
-    heading("Cached answers", "The model's answers, served again until they expire or votes flag them."),
+    heading("Cached answers", "The model's answers, served again until they expire or votes flag them.", may("reviewer") && button("Clear the cache", clear, { look: "risky" })),
     searchableList("cache", filters, { path: "cache/entries", query: { q, flagged }, render: entry, nothingYet }),
   ];
+}
+
+function clear() {
+  const fields = [
+    h("p", "The model will answer these questions afresh. Corrections and memos stay. This cannot be undone."),
+    field("Scope", "scope", { optional: true, hint: "The name that your app gives a part of the cache. Leave it empty to clear the whole space." }),
+  ];
+  async function submit({ scope }) {
+    let [cleared, cursor] = [0, undefined];
+    do {
+      const step = await api.post("cache/clear", { scope: scope.trim() || undefined, cursor });
+      [cleared, cursor] = [cleared + step.cleared, step.next_cursor];
+    } while (cursor);
+    toast(`Cleared ${plural(cleared, "cached answer")}.`);
+    refresh();
+  }
+  return formDialog("Clear the cache?", { fields, action: "Clear", look: "danger", size: "narrow", submit });
 }
 
 function entry(cached, remove) {
@@ -45,7 +62,7 @@ function entry(cached, remove) {
     h(
       "div.spread",
       meta(`Served ${plural(cached.times_reused, "time")}`, ["Cached ", when(cached.created_at)], `Expires ${date(cached.expires_at)}`),
-      may("reviewer") && h("div.row", button("Write a correction", leaving(correct, "The correction is live."), { look: "small" }), button("Delete", leaving(drop, "Deleted."), { look: "small risky" })),
+      may("reviewer") && h("div.row", button("Write a correction", leaving(correct, "The correction is saved."), { look: "small" }), button("Delete", leaving(drop, "Deleted."), { look: "small risky" })),
     ),
   ];
 }

@@ -4,8 +4,9 @@ import { confirmed, formDialog } from "../common/dialogs.js";
 import { comparison, side } from "../common/diff.js";
 import { date, markdown, person, plural, signed, sourceList, sourceName } from "../common/text.js";
 import { badge, button, chips, h, notice, toast } from "../common/ui.js";
-import { draftName, editCorrection } from "./editor.js";
-import { address, facts, fold, heading, meta, pagedList, panel, refresh, statusBadges, votesOn, when, wordings } from "./parts.js";
+import { circumstancesText, contextBadges, isGeneral, period } from "./circumstances.js";
+import { draftName, editCorrection, writeCorrection } from "./editor.js";
+import { address, correctionLink, excerpt, facts, fold, heading, meta, pagedList, panel, refresh, statusBadges, votesOn, when, wordings } from "./parts.js";
 import { hasPublicWording, isPrivate, privateBadge, publicWordingField } from "./privacy.js";
 import { reviewItem } from "./review.js";
 import { api, may } from "./session.js";
@@ -13,14 +14,16 @@ import { api, may } from "./session.js";
 export async function view({ id = "" }) {
   if (!/^\w+$/.test(id)) throw new Error("This address names no correction.");
   const path = `api/corrections/${id}`;
-  const correction = await api.get(path);
+  const [correction, siblings] = await Promise.all([api.get(path), api.get(`${path}/siblings`)]);
   const waiting = correction.review_items.map((item) => h("li.stack", reviewItem({ ...item, correction }, refresh)));
   return [
     h("a.back", { href: address("corrections") }, "All corrections"),
-    heading(correction.original_question, h("span.row", statusBadges(correction), isPrivate(correction, correction.original_question) && privateBadge("Private wording")), may("reviewer") && actions(correction, path)),
+    heading(correction.original_question, h("span.row", statusBadges(correction), contextBadges(correction), isPrivate(correction, correction.original_question) && privateBadge("Private wording")), may("reviewer") && actions(correction, path)),
     correction.version > 0 && !hasPublicWording(correction) && askForWording(correction),
     h("div.grid.uneven", answer(correction), panel("Details", null, details(correction, path), fold("Votes", () => votesOn(path)))),
     waiting.length > 0 && h("ul.entries.cards", { "aria-label": "Waiting for review" }, waiting),
+    correction.version > 0 && allAnswers(correction, siblings.items),
+    correction.version > 0 && may("reviewer") && panel("How it was asked", "The wordings that it was served for, or that the model answered with it in hand.", hitsOf(path)),
     correction.version > 0 && panel("History", "Reverting makes a new version, so nothing is lost.", historyOf(correction)),
   ];
 }
@@ -86,12 +89,54 @@ function details(correction, path) {
   return facts({
     Source: correction.correct_answer_source && sourceName(correction.correct_answer_source),
     Tags: chips(correction.tags),
+    Applies: period(correction),
     Served: plural(correction.times_reused, "time"),
     "Last served": correction.last_used && when(correction.last_used),
     "Vote score": signed(correction.feedback_score),
     Changed: [when(correction.corrected_at), ` by ${person(correction.corrected_by)}`],
     Expires: correction.expires_at && h("span.row", date(correction.expires_at), canRenew),
   });
+}
+
+// One question's answers, for each context and date.
+
+function allAnswers(own, siblings) {
+  const question = own.original_question;
+  const write = () => writeCorrection({ original_question: question }, { title: "Another answer", special: true, fromCustomer: isPrivate(own, question) });
+  const add = may("reviewer") && h("div", button("Add another answer", changing(write, "The correction is saved."), { symbol: "plus" }));
+  const sibling = (each) => {
+    const name = isGeneral(each) ? "For everyone else" : circumstancesText(each).replaceAll("\n", ", ");
+    const title = each.id === own.id ? [name, h("span.hint", " (this one)")] : correctionLink(each.id, name);
+    return h("li.stack", h("div.titled", h("h3", title), h("div.row", statusBadges(each))), excerpt(each.correct_answer));
+  };
+  if (siblings.length < 2 && !add) return null;
+  const explanation = "A question can have an answer for each plan, product or region, and one that starts later. The most specific is served.";
+  return panel("Answers to this question", explanation, siblings.length > 1 && h("ul.entries.plain", siblings.map(sibling)), add);
+}
+
+// The wordings that led to it.
+
+const KNOWN_AS = { wording: ["good", "A way to ask it"], counter_example: ["neutral", "Not the same question"] };
+
+function hitsOf(path) {
+  const empty = () => h("p.muted", "Nobody has asked it lately.");
+  return pagedList({ path: `${path}/hits`, render: (hit) => hitEntry(hit, path), empty, look: "plain" }).element;
+}
+
+function hitEntry({ id, question, served, guided, up_votes, down_votes, known_as }, path) {
+  const teach = (label, make) => {
+    async function work() {
+      const { version } = await api.post(`${path}/hits/${id}`, { make });
+      const undo = changing(() => api.post(`${path}/revert`, { version: version - 1 }), "Undone.");
+      toast("Saved.", "good", undo);
+      refresh();
+    }
+    return button(label, work, { look: "small", "aria-description": question });
+  };
+  const counts = [[served, "Served"], [guided, "Guided"]].map(([count, verb]) => count > 0 && `${verb} ${plural(count, "time")}`);
+  const votes = [[up_votes, "up-vote"], [down_votes, "down-vote"]].map(([count, noun]) => count > 0 && plural(count, noun));
+  const verdict = known_as ? badge(...KNOWN_AS[known_as]) : [teach("Same question", "variant"), teach("Not the same question", "counter_example")];
+  return h("div.titled", h("div", h("p", { dir: "auto" }, question), meta(...counts, ...votes)), h("div.row", verdict));
 }
 
 // A correction's versions, each compared with the current one.
@@ -103,6 +148,7 @@ const FIELDS = {
   counter_examples: "not the same question",
   correct_answer_source: "source",
   tags: "tags",
+  circumstances: "context and dates",
 };
 
 function historyOf(current) {
@@ -115,7 +161,7 @@ function entry(old, current) {
   const name = `Version ${old.version}`;
   async function revert() {
     const work = () => api.post(`api/corrections/${current.id}/revert`, { version: old.version });
-    const text = "Its answer, variants, counter-examples, source and tags go live at once.";
+    const text = "Its answer, variants, counter-examples, source, tags, context and dates go live at once.";
     if (!(await confirmed(`Revert to version ${old.version}?`, text, "Revert", work, "primary"))) return;
     toast(`Reverted to version ${old.version}.`);
     refresh();
@@ -127,8 +173,8 @@ function entry(old, current) {
 }
 
 function differences(name, old, current) {
-  const text = (value) => [value ?? []].flat().join("\n");
-  const changed = Object.entries(FIELDS).filter(([field]) => text(old[field]) !== text(current[field]));
+  const text = (version, field) => (field === "circumstances" ? circumstancesText(version) : [version[field] ?? []].flat().join("\n"));
+  const changed = Object.entries(FIELDS).filter(([field]) => text(old, field) !== text(current, field));
   if (!changed.length) return h("p.hint", "The same as the current version.");
-  return changed.map(([field, label]) => comparison([`${name}: ${label}`, text(old[field])], [`Current: ${label}`, text(current[field])]));
+  return changed.map(([field, label]) => comparison([`${name}: ${label}`, text(old, field)], [`Current: ${label}`, text(current, field)]));
 }

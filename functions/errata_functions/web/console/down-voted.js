@@ -17,7 +17,7 @@ export function view() {
 function entry({ id, question, answer, sources, down_votes, comments }, remove) {
   async function correct() {
     if (!(await writeCorrection({ original_question: question, wrong_answer: answer, wrong_answer_sources: sources }, { fromCustomer: true }))) return;
-    toast("The correction is live.");
+    toast("The correction is saved.");
     remove();
   }
   async function dismiss() {

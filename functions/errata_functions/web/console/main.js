@@ -11,6 +11,8 @@ const MENU = [
   ["overview", "Overview", "chart"],
   ["review", "Review queue", "inbox"],
   ["down-voted", "Down-voted", "down"],
+  ["gaps", "Gaps", "gap", "reviewer"],
+  ["contradictions", "Contradictions", "fork"],
   ["corrections", "Corrections", "shield"],
   ["cache", "Cached answers", "clock"],
   ["memos", "Memos", "note"],
@@ -57,8 +59,14 @@ async function start(explanation) {
 function sidebar(skip) {
   const toggle = button("Menu", () => setMenu(toggle.ariaExpanded !== "true"), { look: "menu-toggle", "aria-expanded": "false" });
   const ways = h("div.leave.row", h("a.button.quiet.small", { href: "./" }, "Chat page"), button("Sign out", leave, { look: "quiet small" }));
-  const menu = h("nav", { "aria-label": "Console", onclick: () => setMenu(false) }, [...links.values()]);
+  const menu = h("nav", { "aria-label": "Console", onclick: follow }, [...links.values()]);
   return h("header.sidebar", skip, h("div.spread", brand(), toggle), h("div.menu", spacePicker(changeSpace), menu, h("p.hint.signed-in", signedInAs()), ways));
+}
+
+/** The link to the page that is open loads it afresh. */
+function follow({ target }) {
+  setMenu(false);
+  if (target.closest("a")?.hash === location.hash) show();
 }
 
 function setMenu(open) {

@@ -2,6 +2,7 @@
 
 import { number, percent, plural } from "../common/text.js";
 import { h, notice, svg } from "../common/ui.js";
+import { judgePanel } from "./judge.js";
 import { address, correctionLink, fold, heading, panel, table, when } from "./parts.js";
 import { api, may } from "./session.js";
 
@@ -17,7 +18,7 @@ const PROBLEMS = {
 
 export async function view(parameters) {
   const days = PERIODS.find((period) => period === Number(parameters.days)) ?? 30;
-  const [{ stats }, { problems }] = await Promise.all([api.get("api/corrections/stats", { days }), api.get("health")]);
+  const [{ stats }, { problems }, judge] = await Promise.all([api.get("api/corrections/stats", { days }), api.get("health"), api.get("api/judge", { days })]);
   const period = (each) => h("a", { href: address("overview", { days: each }), "aria-current": each === days && "true" }, `${each} days`);
   return [
     heading("Overview", `${plural(stats.totals.questions, "question")} in the last ${days} days.`, h("nav.tabs", { "aria-label": "Period" }, PERIODS.map(period))),
@@ -26,6 +27,7 @@ export async function view(parameters) {
     tiles(stats),
     h("div.grid", charts(stats.days)),
     h("div.grid.thirds", rankings(stats)),
+    judgePanel(judge, days),
   ];
 }
 
@@ -46,9 +48,9 @@ function tiles(stats) {
     "dl.tiles",
     tile("Hit rate", percent(stats.hit_rate), "answered from memory"),
     tile("Model calls saved", number(stats.model_calls_saved), `${number(stats.totals.correction)} by corrections`),
-    tile("Live corrections", number(stats.corrections), `${number(stats.totals.new_corrections)} new in this period`),
+    tile("Live corrections", number(stats.corrections), [`${number(stats.totals.new_corrections)} new. `, h("a", { href: address("corrections", { status: "ending" }) }, "What ends soon")]),
     tile("Gave feedback", percent(stats.feedback_share), "of each day's users"),
-    tile("Index backlog", number(stats.index_backlog), stats.index_backlog ? "writes to index, all spaces" : "nothing waits"),
+    tile("Waiting to be indexed", number(stats.index_backlog), stats.index_backlog ? "changes, in all spaces" : "nothing waits"),
   );
 }
 
@@ -132,7 +134,7 @@ function columns(title, days, series, { format = number, top, scale = 1 } = {}) 
 /** A top for the axis whose half is a round number too. */
 function roundUp(highest) {
   const unit = 10 ** Math.floor(Math.log10(Math.max(highest, 1)));
-  return unit * [2, 4, 6, 8, 10].find((multiple) => multiple * unit >= highest);
+  return unit * [1, 2, 4, 6, 8, 10].find((multiple) => multiple * unit >= Math.max(highest, 2));
 }
 
 /** Bars for a list of {count}, highest first. */

@@ -42,9 +42,10 @@ export function table(label, columns, rows) {
 }
 
 const STATUSES = { live: ["good", "Live"], pending: ["warn", "Pending"], rejected: ["neutral", "Rejected"], flagged: ["bad", "Flagged"] };
+const TIMINGS = { scheduled: ["info", "Scheduled"], ended: ["neutral", "Ended"] };
 
-export const statusBadges = ({ status, disputed, stale }) => [
-  badge(...STATUSES[status]),
+export const statusBadges = ({ status, timing, disputed, stale }) => [
+  badge(...((status === "live" && TIMINGS[timing]) || STATUSES[status])),
   disputed && badge("bad", "Disputed"),
   stale && badge("warn", "Stale"),
 ];
@@ -79,6 +80,7 @@ export function pagedList({ path, query = {}, render, empty, look = "rows" }) {
   function showFoot() {
     const more = cursor && h("div.center", button("Show more", () => load({ focus: true })));
     fill(foot, more || (!list.children.length && empty(query)));
+    dispatchEvent(new Event("listed"));
   }
 
   async function load({ focus } = {}) {
@@ -89,6 +91,8 @@ export function pagedList({ path, query = {}, render, empty, look = "rows" }) {
       if (search !== searches) return;
       const [first] = page.items.map(add);
       cursor = page.next_cursor;
+      // A long search stops now and then, even with nothing found.
+      if (cursor && !first && element.isConnected) return load({ focus });
       showFoot();
       fill(summary, `${plural(list.children.length, "entry", "entries")} shown`);
       if (focus) focusOn(first ?? element);
@@ -109,7 +113,7 @@ export function pagedList({ path, query = {}, render, empty, look = "rows" }) {
 }
 
 /** A list under a row of filters, which are kept in the address so that Back and a reload return to them. */
-export function searchableList(view, fields, { nothingYet, ...options }) {
+export function searchableList(view, fields, { nothingYet, above, ...options }) {
   const filtered = (query) => Object.values(query).some(Boolean);
   const empty = (query) => (filtered(query) ? emptyState("Nothing matches", "Try fewer words or other filters.") : nothingYet);
   const list = pagedList({ ...options, empty });
@@ -120,7 +124,7 @@ export function searchableList(view, fields, { nothingYet, ...options }) {
   const filters = form({ fields, action: "Search", look: "plain", layout: "inline", submit });
   filters.role = "search";
   filters.addEventListener("change", (event) => event.target.matches("select") && filters.requestSubmit());
-  return [filters, list.element];
+  return [filters, above, list.element];
 }
 
 /** A fold whose content is fetched when it is first opened. */

@@ -4,19 +4,40 @@ import { confirmed } from "../common/dialogs.js";
 import { comparison, side } from "../common/diff.js";
 import { memoContent, plural, signed, sourceName } from "../common/text.js";
 import { badge, button, chips, fill, h, notice, toast } from "../common/ui.js";
+import { contextBadges, period } from "./circumstances.js";
 import { editCorrection, writeCorrection } from "./editor.js";
 import { address, correctionLink, emptyState, facts, heading, meta, pagedList, refresh, when, wordings } from "./parts.js";
 import { isPrivate, privateBadge, publicWordingField } from "./privacy.js";
+import { changeAll, selection } from "./selection.js";
 import { api, may } from "./session.js";
 
 export function view({ kind }) {
   const tab = (name, label) => h("a", { href: address("review", { kind: name }), "aria-current": name === kind && "true" }, label);
   const tabs = [tab(undefined, "All"), Object.entries(KINDS).map(([name, { tab: label }]) => tab(name, label))];
   const empty = () => emptyState("Nothing waits for review", "Proposals, disputes and corrections whose source changed appear here.");
+  const { bar, box } = selection(bulkActions);
   return [
     heading("Review queue", "Nothing that is proposed here is served until you approve it."),
     h("nav.tabs", { "aria-label": "Kind" }, tabs),
-    pagedList({ path: "api/review", query: { kind }, render: reviewItem, empty, look: "cards" }).element,
+    bar,
+    pagedList({ path: "api/review", query: { kind }, render: (item, done) => reviewItem(item, done, box), empty, look: "cards" }).element,
+  ];
+}
+
+function bulkActions(ticked) {
+  const decideAll = (action, label, text, outcome) => {
+    async function work() {
+      const title = `${label} ${plural(ticked().length, "entry", "entries")}?`;
+      if (!(await confirmed(title, `${text} This cannot be undone in one step.`, label, () => true, action === "approve" ? "primary" : "danger"))) return;
+      // Each is redrawn if its correction has changed, and then nothing is decided.
+      await Promise.all(ticked().map(({ requireUnchanged }) => requireUnchanged?.()));
+      await changeAll("api/review/bulk", { action }, ticked(), outcome);
+    }
+    return button(`${label} selected`, work, { look: "small" });
+  };
+  return [
+    decideAll("approve", "Approve", "Proposals go live, with customers' wordings kept private. Disputed and stale corrections stay in service.", "Approved"),
+    decideAll("reject", "Reject", "Proposals are dropped, and disputed and stale corrections are withdrawn.", "Rejected"),
   ];
 }
 
@@ -41,8 +62,8 @@ const KINDS = {
 // Deciding on one item can close others of the same correction, or change what they would replace.
 const shown = new Map();
 
-/** `done` is called once the item has left the queue. */
-export function reviewItem(item, done) {
+/** `done` is called once the item has left the queue. `box` makes its box to tick. */
+export function reviewItem(item, done, box) {
   const kind = KINDS[item.kind];
   const body = h("div.stack", kind.body(item));
   const message = customersMessage(item);
@@ -96,7 +117,8 @@ export function reviewItem(item, done) {
 
   const title = item.correction ? correctionLink(item.target_id, item.correction.original_question) : (item.memo?.prompt ?? "This entry has expired");
   const people = kind.people && item.supporters > 0 && `${plural(item.supporters, "person", "people")} ${kind.people}`;
-  const labels = [badge(...kind.badge), message && privateBadge("Private wording"), meta(people, when(item.created_at))];
+  const tick = box?.({ id: item.id, requireUnchanged: item.correction ? requireUnchanged : null }, `${kind.badge[1]}: ${title.textContent ?? title}`);
+  const labels = [tick, badge(...kind.badge), contextBadges(item.content ?? item.correction ?? {}), message && privateBadge("Private wording"), meta(people, when(item.created_at))];
   return [
     h("div.stack.tight", h("div.row", labels), h("h2", { dir: "auto" }, title)),
     body,
@@ -104,7 +126,7 @@ export function reviewItem(item, done) {
     may("reviewer") && h(
       "div.row",
       button(kind.approve, () => decide("approve", kind.inService ? "Kept." : "Approved."), { look: "primary", symbol: "check" }),
-      (kind.inService || item.content) && button(kind.inService ? "Edit" : "Edit and approve", edit, { symbol: "pencil" }),
+      (kind.inService || (item.content && !item.takes_from)) && button(kind.inService ? "Edit" : "Edit and approve", edit, { symbol: "pencil" }),
       button(kind.reject, () => decide("reject", kind.inService ? "Withdrawn." : "Rejected."), { look: "risky" }),
     ),
   ];
@@ -144,6 +166,7 @@ function proposal({ content, correction, takes_from }) {
       "Other ways to ask": wordings(content.question_variants),
       Source: content.correct_answer_source && sourceName(content.correct_answer_source),
       Tags: chips(content.tags),
+      Applies: period(content),
     }),
   ];
 }

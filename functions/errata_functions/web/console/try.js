@@ -2,6 +2,7 @@
 
 import { percent } from "../common/text.js";
 import { badge, button, field, fill, form, h, notice, settle, toast } from "../common/ui.js";
+import { contextBadges, contextField, contextOf } from "./circumstances.js";
 import { writeCorrection } from "./editor.js";
 import { correctionLink, excerpt, facts, heading, meta } from "./parts.js";
 import { api, may } from "./session.js";
@@ -18,26 +19,27 @@ const outcomeOf = ({ kind, decision }) => (decision === "serve" && kind === "cac
 
 export function view() {
   const result = h("div.stack", { "aria-live": "polite" });
-  async function explain({ question }) {
-    const explanation = await api.post("api/explain", { question });
+  async function explain(values) {
+    const [question, context] = [values.question, contextOf(values.context)];
+    const explanation = await api.post("api/explain", { question, context, judge: true });
     const again = (message, undo) => {
       toast(message, "good", undo);
       asking.elements.question.focus();
-      return explain({ question }).then(() => settle(result));
+      return explain(values).then(() => settle(result));
     };
     const candidates = explanation.candidates.map((candidate) => h("li.stack", entry(candidate, question, again)));
-    fill(result, verdict(explanation, again), candidates.length > 0 && [h("h2", "Nearest entries"), h("ul.entries.rows", candidates)]);
+    fill(result, verdict(explanation, context, again), candidates.length > 0 && [h("h2", "Nearest entries"), h("ul.entries.rows", candidates)]);
   }
-  const fields = field("Question", "question", { required: true, placeholder: "As a customer would put it" });
+  const fields = [field("Question", "question", { required: true, placeholder: "As a customer would put it" }), contextField({}, { rows: 1 })];
   const asking = form({ fields, action: "Explain", layout: "inline", submit: explain });
-  return [heading("Try a question", "See what would be served, and why. Nothing is stored or counted."), asking, result];
+  return [heading("Try a question", "See what would be served, and why. It is not counted as a question."), asking, result];
 }
 
-function verdict({ question, decision, reason, normalized_question, threshold, degraded, candidates }, again) {
+function verdict({ question, decision, reason, normalized_question, threshold, degraded, candidates }, context, again) {
   const outcome = outcomeOf({ decision, kind: candidates[0]?.kind });
   const [tone, label, meaning] = OUTCOMES[outcome];
   const wrong_answer = outcome === "cache" ? candidates[0].answer : undefined;
-  const write = async () => (await writeCorrection({ original_question: question, wrong_answer })) && again("The correction is live.");
+  const write = async () => (await writeCorrection({ original_question: question, wrong_answer, context })) && again("The correction is saved.");
   const failed = new Set(degraded.map((part) => PARTS[part] ?? "a part of Errata"));
   return h(
     "section.card.stack",
@@ -55,10 +57,7 @@ function entry(candidate, asked, again) {
   async function teach() {
     const path = `api/corrections/${id}`;
     const stored = await api.get(path);
-    const changes = { [list]: [...stored[list], asked], };
-    // A new variant ends the same counter-example by itself.
-    if (list === "counter_examples") changes.question_variants = stored[other].filter((wording) => wording !== (cosine === 1 ? question : null));
-    const { version } = await api.patch(path, { ...changes, version: stored.version });
+    const { version } = await api.patch(path, { [list]: [...stored[list], asked], version: stored.version });
     const undo = async () => {
       await api.patch(path, { [list]: stored[list], [other]: stored[other], version });
       await again("Undone.");
@@ -66,9 +65,9 @@ function entry(candidate, asked, again) {
     await again(decision === "serve" ? "Added as a counter-example." : "Added as a variant.", undo);
   }
   const isCorrection = kind === "correction";
-  const teachable = isCorrection && may("reviewer") && !(decision === "serve" && cosine === 1);
+  const teachable = isCorrection && may("reviewer") && cosine !== 1;
   return [
-    h("div.titled", h("h3", { dir: "auto" }, isCorrection ? correctionLink(id, question) : question), badge(tone, label)),
+    h("div.titled", h("h3", { dir: "auto" }, isCorrection ? correctionLink(id, question) : question), h("div.row", contextBadges(candidate), badge(tone, label))),
     excerpt(answer),
     h(
       "div.spread",

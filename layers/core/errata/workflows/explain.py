@@ -7,6 +7,7 @@ from errata.ports import Ports, Space
 from errata.ports.matcher import Assessment, Outcome
 from errata.records.answers import Ask
 from errata.records.base import Model
+from errata.records.corrections import Context
 from errata.telemetry import reporting
 from errata.workflows.exchange import scope_of
 from errata.workflows.lookup import Query, look_up
@@ -19,6 +20,7 @@ class ExplainedCandidate(Model):
     id: str
     question: str
     answer: str
+    context: dict[str, str]
     cosine: float
     confidence: float
     decision: Outcome
@@ -36,13 +38,16 @@ class Explanation(Model):
     degraded: list[str]
 
 
-def explain(space: Space, ports: Ports, question: str, scope: str | None = None, *, judge: bool = False) -> Explanation:
-    ask = Ask([{"role": "user", "content": question}], asker="", scope=scope)
+def explain(
+    space: Space, ports: Ports, question: str, scope: str | None, context: Context, *, judge: bool
+) -> Explanation:
+    ask = Ask([{"role": "user", "content": question}], asker="", scope=scope, context=context)
     cache_scope = scope_of(space.settings, ask) if space.settings.cache_enabled else None
     with reporting() as report:
-        found = look_up(space, ports, Query(ask.messages, cache_scope=cache_scope, may_call_model=judge))
-    candidates = [_assessed("correction", c.correct_answer, assessment) for c, assessment in found.near_corrections]
-    candidates += [_assessed("cache", entry.answer, assessment) for entry, assessment in found.near_entries]
+        query = Query(ask.messages, context=context, cache_scope=cache_scope, may_call_model=judge)
+        found = look_up(space, ports, query)
+    candidates = [_assessed("correction", c.correct_answer, c.context, each) for c, each in found.near_corrections]
+    candidates += [_assessed("cache", entry.answer, context, each) for entry, each in found.near_entries]
     candidates.sort(key=lambda candidate: candidate.decision != "serve")
     return Explanation(
         question=question,
@@ -56,12 +61,13 @@ def explain(space: Space, ports: Ports, question: str, scope: str | None = None,
     )
 
 
-def _assessed(kind: Kind, answer: str, assessment: Assessment) -> ExplainedCandidate:
+def _assessed(kind: Kind, answer: str, context: Context, assessment: Assessment) -> ExplainedCandidate:
     return ExplainedCandidate(
         kind=kind,
         id=assessment.id,
         question=assessment.wording,
         answer=answer,
+        context=dict(context),
         cosine=round(assessment.cosine, 4),
         confidence=round(assessment.confidence, 4),
         decision=assessment.outcome,
