@@ -18,6 +18,7 @@ from urllib.parse import urlencode
 import pytest
 
 from errata.access.signing import sign
+from errata.adapters.models import verifier
 from errata.adapters.models.granite import load_granite
 from errata.adapters.models.verifier import load_encoder
 from errata.matching.follow_ups import Leaning
@@ -123,6 +124,10 @@ class Client:
 
     def stats(self):
         return self.get("/api/corrections/stats", days=2)["stats"]
+
+
+# Loading it for each test would be most of that test's time.
+verifier.load_verifier = cache(verifier.load_verifier)
 
 
 @cache

@@ -133,6 +133,8 @@ class AwsBackend:
         opensearch.wipe(self.settings["opensearch_index"])
 
     def close(self):
+        from moto.core.model_instances import reset_model_data
+
         self.server.heal()
         known = self.stack.known
         aws_client("dynamodb").delete_table(TableName=known["Table"])
@@ -140,6 +142,7 @@ class AwsBackend:
             aws_client("sqs").delete_queue(QueueUrl=known[queue])
         self.wipe_index()
         self.server.calls.clear()
+        reset_model_data()  # moto would keep every copy that it made of the table
 
     def _make_table(self):
         properties, name = self.stack.properties("Table"), f"errata-{self._id}"
