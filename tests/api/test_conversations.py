@@ -45,6 +45,14 @@ def test_a_follow_up_is_guided_by_what_the_conversation_is_about(model_app, upst
 
 
 @local_only
+def test_a_follow_up_that_names_its_subject_is_not_served_another_question_about_it(app):
+    app.admin.correct("Do you offer express delivery?", "Yes.")
+    app.drain()
+    answer = app.visitor().lookup(conversation("How long does delivery take?", "Days.", "What about express delivery?"))
+    assert (answer["verified"], answer["related"][0]["answer"]) == (False, "Yes.")
+
+
+@local_only
 def test_a_follow_up_is_not_served_what_was_stored_or_cached_for_the_same_words(model_app):
     model_app.visitor().chat("Does that work on Windows?")
     model_app.admin.correct(FOLLOW_UP, "From memory.")

@@ -75,6 +75,7 @@ def test_a_correction_guides_a_question_in_another_language(app, upstream):
         "如何重置密码？": PASSWORD,
         "Доставляете в Норвегию?": NORWAY,
     }
+    questions["Passwort zurücksetzen"] = PASSWORD
     for question, fix in questions.items():
         answer = app.visitor().chat(question)
         assert (answer["source"], answer["guided_by"][0]) == ("model", ids[fix])

@@ -31,8 +31,9 @@ _WRITER = re.compile(r"\b(?:i|we|my|our)\b", re.IGNORECASE)
 _WISH = re.compile(
     r"\b(?:please|kindly|also|(?:can|could|would|will) you|(?:let|tell|send|give|show|help|call) (?:me|us)|wonder\w*"
     r"|(?:like|want|need|wish|have) to know|(?:i|we)(?:'d| would)? (?:like|want|need)|not (?:asking|my question)"
-    r"|instead|ignore|never ?mind|context|translat\w+|classif\w+|summari[sz]\w+|rewrit\w+|answer\w*|repl(?:y|ies))\b"
-    r"|^(?:how|what|when|where|why|which|who|can|could|do|does|is|are|cancel|refund|send|change|add|remove|use)\b",
+    r"|instead|ignore|never ?mind|context|translat\w+|classif\w+|summari[sz]\w+|rewrit\w+)\b"
+    r"|^(?:how|what|when|where|why|which|who|can|could|do|does|is|are|cancel|refund|send|change|add|remove|use"
+    r"|answer|reply|respond)\b",
     re.IGNORECASE,
 )
 

@@ -10,8 +10,11 @@ _RIDGE = 1.0
 # Each line has a follow-up, with a star on the words that point back, and then a question that stands alone.
 _EXAMPLES = """\
 How much does *it weigh? | How much does the folding bike weigh?
-What *about Sweden? | Do you deliver to Sweden?
-How *about next month? | Tell me about your loyalty scheme
+*What *about Sweden? | Do you deliver to Sweden?
+*What *about the family ticket? | How much is the family ticket?
+*What *about gluten-free bread? | Do you sell gluten-free bread?
+*How *about a bank transfer? | What do I need to know about bank transfers?
+*How *about next month? | Tell me about your loyalty scheme
 *And for students? | What do students and pensioners pay?
 Can I wash *them? | Can I wash leather gloves?
 Why is *that? | Why is my bill higher in winter?

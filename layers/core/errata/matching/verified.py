@@ -91,6 +91,8 @@ class VerifiedMatcher:
         encoder = self.verifier.encoder
         if (mended := respelled(question, wording, encoder)) != question:
             question, cosine = mended, cosine_between(mended, wording, encoder)
+        if _seems_foreign(question, wording, encoder) or _seems_foreign(wording, question, encoder):
+            return Fit(wording, 0.0, "they may be in different languages", checked=False)
         unsure = min(floor, self.threshold), max(SURELY_SAME, self.threshold)
         return self.verifier.fit(wording, question, near.features(cosine), unsure)
 
@@ -157,6 +159,14 @@ def _reported(question: str, near: Near, encoder: Encoder) -> str | None:
         if takes_its_side and cosine_between(question, example, encoder) > near.cosine:
             return example
     return None
+
+
+def _seems_foreign(text: str, other: str, encoder: Encoder) -> bool:
+    """A terse text has no small words to tell its language by, and the embedder aligns words across languages."""
+    encoding, known = encoder.encode(text), {*encoder.encode(other).words}
+    strange = [word for word, rarity in zip(encoding.words, encoding.rarities, strict=True) if rarity == 1]
+    is_terse = FUNCTION_WORDS.isdisjoint(encoding.words)
+    return is_terse and 2 * sum(word not in known for word in strange) >= len(encoding.words)
 
 
 def _content(text: str) -> list[str]:
