@@ -1,10 +1,10 @@
 """Work that several requests of one process wait for, and that is done once."""
 
-import contextvars
 import threading
 from collections.abc import Callable, Generator, Hashable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
@@ -12,74 +12,79 @@ from errata.errors import CallerLeft
 
 Passenger = TypeVar("Passenger")
 Step = TypeVar("Step")
+Work = Callable[[Future[None]], Generator[Step, None, None]]  # it is given the future that cancels it
 
 
 class Flight(Generic[Passenger, Step]):
-    """Runs the work of the first to board, on a thread of its own, until it ends or the last has left."""
+    """The work of the first to board. Whoever needs its next step takes it, so it goes on until the last has left."""
 
     def __init__(self) -> None:
         self.is_over = False
         self._first: Passenger | None = None
-        self._aboard = 0
+        self._waiting: set[Future[None]] = set()
         self._steps: list[Step] = []
         self._failure: Exception | None = None
-        self._abandoned = False
+        self._is_working = False
         self._cancelled: Future[None] = Future()
         self._changed = threading.Condition()
 
     @contextmanager
-    def board(self, passenger: Passenger, work: Callable[[Future[None]], Iterator[Step]]) -> Iterator[Passenger | None]:
-        """Gives the first passenger, or None if the work was abandoned. `work` gets the future that cancels it."""
+    def board(self, passenger: Passenger, work: Work[Step], left: Future[None]) -> Iterator[Passenger | None]:
+        """Gives the first passenger, or None if the work was abandoned."""
         with self._changed:
-            self._aboard += 1
             if self._first is None:
-                self._first = passenger
-                arguments = (self._run, work(self._cancelled))
-                threading.Thread(target=contextvars.copy_context().run, args=arguments, daemon=True).start()
-            first = None if self._abandoned else self._first
+                self._first, self._work, self._context = passenger, work(self._cancelled), copy_context()
+            first = None if self._cancelled.done() else self._first
+            self._waiting.add(left)
+        left.add_done_callback(self._leave)
         try:
             yield first
         finally:
-            self._leave()
+            self._leave(left)
+            with self._changed:
+                if self._cancelled.done() and not self._is_working:
+                    self._context.run(self._work.close)
 
     def steps(self, left: Future[None]) -> Generator[Step, None, None]:
         """All of them, from the first, and then what the work raised."""
-        left.add_done_callback(lambda _: self._wake())
-        seen, is_over = 0, False
-        while not is_over:
-            with self._changed:
-                while not (seen < len(self._steps) or self.is_over or left.done()):
-                    self._changed.wait()
-                new, is_over = self._steps[seen:], self.is_over
-            if left.done():
-                raise CallerLeft
-            seen += len(new)
-            yield from new
-        if self._failure:
-            raise self._failure
+        seen = 0
+        while not left.done():
+            if seen < len(self._steps):
+                yield self._steps[seen]
+                seen += 1
+            elif not self.is_over:
+                self._go_beyond(seen, left)
+            elif seen == len(self._steps):
+                if self._failure:
+                    raise self._failure
+                return
+        raise CallerLeft
 
-    def _run(self, steps: Iterator[Step]) -> None:
-        try:
-            for step in steps:
-                with self._changed:
-                    self._steps.append(step)
-                    self._changed.notify_all()
-        except Exception as error:
-            self._failure = error
-        self.is_over = True
-        self._wake()
-
-    def _wake(self) -> None:
+    def _go_beyond(self, seen: int, left: Future[None]) -> None:
         with self._changed:
+            if seen < len(self._steps) or self.is_over or left.done():
+                return
+            if self._is_working:
+                self._changed.wait()
+                return
+            self._is_working = True
+        try:
+            self._steps.append(self._context.run(next, self._work))
+        except StopIteration:
+            self.is_over = True
+        except Exception as error:
+            self._failure, self.is_over = error, True
+        with self._changed:
+            self._is_working = False
             self._changed.notify_all()
 
-    def _leave(self) -> None:
+    def _leave(self, left: Future[None]) -> None:
         with self._changed:
-            self._aboard -= 1
-            if self._aboard or self.is_over:
-                return
-            self._abandoned = self.is_over = True
-        self._cancelled.set_result(None)
+            self._waiting.discard(left)
+            self._changed.notify_all()
+            if not (self._waiting or self.is_over):
+                self.is_over = True
+                self._cancelled.set_result(None)
 
 
 class Flights:

@@ -110,7 +110,7 @@ def _relay(exchange: Exchange, ports: Ports, steps: Iterator[Step]) -> Generator
     """If the stream breaks off or its reader leaves, what was said is recorded: its `answer_id` has gone out."""
     has_started, said = False, []
     try:
-        while not isinstance(step := next(steps), Generated):
+        for step in steps:
             if isinstance(step, Accepted) and not has_started:
                 has_started = True
                 yield Started(exchange.answer(), step.headers)
@@ -124,6 +124,7 @@ def _relay(exchange: Exchange, ports: Ports, steps: Iterator[Step]) -> Generator
             exchange.generated = Generated.broken_off("".join(said), exchange.asked_at)
             finish(exchange, ports)
         raise
+    assert isinstance(step, Generated)
     return step
 
 

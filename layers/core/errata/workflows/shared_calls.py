@@ -30,7 +30,7 @@ def steps_of(ports: Ports, exchange: Exchange, call: SharedCall) -> Generator[St
     """Those of `generate`, from the shared call if that can serve this asker, and else from one of their own."""
     alone, left = partial(generate, ports, exchange), exchange.ask.left
     if exchange.may_share_a_call:
-        with call.board(exchange, alone) as first:
+        with call.board(exchange, alone, left) as first:
             if first is exchange:
                 yield from call.steps(left)
                 return
@@ -54,20 +54,22 @@ def _overheard(call: SharedCall, first: Exchange, other: Exchange, left: Future[
     try:
         for step in call.steps(left):
             if isinstance(step, Private):
-                break
-            if isinstance(step, Generated) and is_same and other.ask.stream:
-                rest = [chunk | {"usage": NO_TOKENS} if chunk.get("usage") else chunk for chunk in step.rest]
-                yield replace(step, reply=replace(step.reply, usage={}), rest=rest)
-                return True
-            if isinstance(step, Generated) and first.is_cacheable(step):
-                reply = reply_with(step.reply.text, first.extras(step))
-                yield replace(step, reply=reply, rest=list(chunks_of(reply)))
-                return True
-            if is_same and not isinstance(step, Generated):
+                return False
+            if isinstance(step, Accepted):
+                yield step if is_same else Accepted({})
+            elif isinstance(step, dict) and is_same:
                 yield step
-            elif isinstance(step, Accepted):
-                yield Accepted({})
     except UpstreamError:
         if is_same:
             raise
-    return False
+        return False
+    assert isinstance(step, Generated)
+    if is_same and other.ask.stream:
+        rest = [chunk | {"usage": NO_TOKENS} if chunk.get("usage") else chunk for chunk in step.rest]
+        yield replace(step, reply=replace(step.reply, usage={}), rest=rest)
+    elif first.is_cacheable(step):
+        reply = reply_with(step.reply.text, first.extras(step))
+        yield replace(step, reply=reply, rest=list(chunks_of(reply)))
+    else:
+        return False
+    return True
