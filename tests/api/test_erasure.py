@@ -186,3 +186,16 @@ def test_any_name_is_erased_and_no_longer_name_with_it(app, name):
         for it in (theirs, others)
     ]
     assert [vote.status for vote in votes] == [404, 200]
+
+
+@local_only
+def test_what_came_through_the_openai_routes_is_erased(app, upstream):
+    own, turns = app.app_client(), [{"role": "user", "content": "Where is my zebra?"}]
+    upstream.default = "Your zebra is on its way."
+    own.post("/v1/chat/completions", {"model": "any", "messages": turns, "user": PAT, "shared": True})
+    first = own.post("/v1/responses", {"model": "any", "input": "Feed my zebra", "safety_identifier": PAT})
+    own.post("/v1/responses", {"model": "any", "input": "And then?", "previous_response_id": first["id"], "user": PAT})
+    app.drain()
+    assert traces(app)
+    app.admin.delete(f"/api/users/{PAT}")
+    assert traces(app) == []

@@ -269,3 +269,14 @@ def test_a_replacing_restore_that_stops_part_way_shows_until_it_is_run_again(app
     restored(app, file, replace=True)
     assert app.visitor().get("/health")["problems"] == []
     assert app.admin.lookup(QUESTION)["answer"] == "A bit mask."
+
+
+@local_only
+def test_a_wording_that_another_correction_has_taken_in_the_same_context_stays_with_it(app):
+    pro = {"context": {"plan": "pro"}}
+    old = app.admin.correct("Wifi?", "Old.", question_variants=["WLAN?"], **pro)
+    file = back_up(app)
+    app.admin.delete(f"/api/corrections/{old['id']}")
+    app.admin.correct("Extras?", "New.", question_variants=["WLAN?"], **pro)
+    restored(app, file)
+    assert [app.admin.lookup(question, **pro)["answer"] for question in ("Wifi?", "WLAN?")] == ["Old.", "New."]

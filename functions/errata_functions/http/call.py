@@ -97,10 +97,18 @@ class Call:
             return sign_in.caller_with(provider, self.ports.settings, token)
         raise Unauthorized("The bearer token is not the admin token, a current personal token or a current app key.")
 
-    def _identify_visitor(self) -> None:
-        address = self.event.raw_event["requestContext"]["http"]["sourceIp"]
-        pseudonym = address_pseudonym(self.ports, address)
+    def admit_stranger(self) -> str:
+        """Count the call against the rate limit of its address, and return that address's pseudonym."""
+        pseudonym = address_pseudonym(self.ports, self._address)
         admit_address(self.ports, pseudonym)
+        return pseudonym
+
+    @property
+    def _address(self) -> str:
+        return str(self.event.raw_event["requestContext"]["http"]["sourceIp"])
+
+    def _identify_visitor(self) -> None:
+        pseudonym = self.admit_stranger()
         pairs = (cookie.strip().partition("=") for cookie in self.event.cookies)
         signed = (verify(self.ports, COOKIE, value) for name, _, value in pairs if name == COOKIE)
         known = next(filter(None, signed), None)
@@ -115,7 +123,7 @@ class Call:
         trusted = known and not in_widget and self.ports.settings.moderation == "open"
         votes_as = None if trusted else f"address:{pseudonym}"
         id = f"visitor:{visitor}"
-        self.caller = Caller("visitor", id, person=id, votes_as=votes_as, at_the_machine=self._is_local(address))
+        self.caller = Caller("visitor", id, person=id, votes_as=votes_as, at_the_machine=self._is_local(self._address))
 
     def _is_local(self, address: str) -> bool:
         """A proxy on this machine, or another site's page, brings strangers in from a loopback address."""

@@ -125,6 +125,7 @@ def start_sign_in(call: Call, body: StartBody) -> Started:
 @routes.post("/api/sign-in/finish", "open")
 def finish_sign_in(call: Call, body: FinishBody) -> NewPerson:
     """Exchange the provider's code for a personal token that expires."""
+    call.admit_stranger()  # each costs a call to the provider
     return NewPerson.of(*sign_in.finish(call.ports, body.ticket, body.code, body.state))
 
 

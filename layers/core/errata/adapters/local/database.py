@@ -62,9 +62,9 @@ class Database:
                 yield self._writer
 
     def empty_log(self) -> None:
-        """The write-ahead log holds earlier states of pages, and so deleted text."""
-        with self._write_lock, self._translated():
-            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        """The write-ahead log holds earlier states of pages, and so deleted text. A long reader only puts this off."""
+        with self._write_lock, self._translated(), closing(_connect(self._path, patience=0.1)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def free_bytes(self) -> int:
         return shutil.disk_usage(self._path.parent).free
@@ -119,7 +119,7 @@ def is_of_the_machine(error: BaseException | None) -> bool:
     return result_code(error) in _OF_THE_MACHINE
 
 
-def _connect(path: Path | str) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, timeout=10, isolation_level=None, check_same_thread=False)
+def _connect(path: Path | str, patience: float = 10) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=patience, isolation_level=None, check_same_thread=False)
     connection.create_function("crc32", 1, zlib.crc32, deterministic=True)
     return connection
