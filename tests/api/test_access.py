@@ -18,11 +18,12 @@ FOR_VISITORS = {
     "POST /api/feedback",
     "GET /api/memos/{id}/status",
     "POST /api/feedback/same",
+    "POST /api/feedback/served",
     "POST /api/feedback/correct",
     "POST /cache/entries/{id}/feedback",
 }
 FOR_APPS = {"POST /api/answers", "POST /api/memos/recall", "POST /v1/chat/completions", "GET /v1/models"}
-OPEN = re.compile(r"GET /(health|openapi\.json|admin|static/.*|favicon\.ico)?$|\w+ /api/sign-in")
+OPEN = re.compile(r"GET /(health|openapi\.json|admin|widget|widget\.js|static/.*|favicon\.ico)?$|\w+ /api/sign-in")
 
 
 def refused(client, **query):
