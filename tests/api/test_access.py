@@ -22,7 +22,14 @@ FOR_VISITORS = {
     "POST /api/feedback/correct",
     "POST /cache/entries/{id}/feedback",
 }
-FOR_APPS = {"POST /api/answers", "POST /api/memos/recall", "POST /v1/chat/completions", "GET /v1/models"}
+FOR_APPS = {
+    "POST /api/answers",
+    "POST /api/memos/recall",
+    "POST /v1/chat/completions",
+    "GET /v1/models",
+    "POST /v1/embeddings",
+    "POST /v1/responses",
+}
 OPEN = re.compile(r"GET /(health|openapi\.json|admin|widget|widget\.js|static/.*|favicon\.ico)?$|\w+ /api/sign-in")
 
 
