@@ -21,7 +21,7 @@ UNUSED = (
     "**/*.pyi",
     "aws_lambda_powertools/event_handler/openapi/swagger_ui/*.min.*",
     "numpy/**/tests",
-    "numpy/_core/_simd.*",
+    "numpy/_core/_simd.*.so",
     "numpy/f2py",
     "onnxruntime/capi/libonnxruntime.so*",  # the C API; the Python module holds its own copy
     "onnxruntime/quantization",
