@@ -1,5 +1,6 @@
 """What the console's lists and counts show."""
 
+from datetime import UTC, datetime
 from itertools import product
 
 import pytest
@@ -132,3 +133,16 @@ def test_questions_that_the_model_failed_on_are_counted(make_app, upstream):
     stats = app.admin.stats()
     assert (stats["totals"]["questions"], stats["failed"], stats["days"][-1]["failed"]) == (2, 1, 1)
     assert stats["last_failure"]
+
+
+def test_only_corrections_in_force_are_counted_as_live(app):
+    tomorrow, later = (datetime.fromtimestamp(app.clock() + days * DAY, UTC).isoformat() for days in (1, 2))
+    app.admin.correct(QUESTION, "For now.", valid_until=tomorrow, tags=["router"])
+    app.admin.correct("Who pays for shipping?", "We do.")
+    scheduled = app.admin.correct("Is there a sale?", "Yes.", valid_from=later)
+    counts = []
+    for _ in range(3):
+        counts.append((app.admin.stats()["corrections"], len(app.admin.stats()["tags"])))
+        app.clock.advance(DAY)
+    app.admin.delete(f"/api/corrections/{scheduled['id']}")
+    assert (counts, app.admin.stats()["corrections"]) == ([(2, 1), (1, 0), (2, 0)], 1)

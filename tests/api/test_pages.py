@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 import pytest
 
 from errata_functions.routes.pages import WEB
-from tests.support.app import local_only
+from tests.support.app import Client, local_only
 
 pytestmark = local_only
 
@@ -80,3 +80,22 @@ def test_only_the_widget_may_be_framed_and_only_by_allowed_origins(make_app, pub
     policies = {path: visitor.send("GET", path).headers["content-security-policy"] for path in ("/", "/widget")}
     assert policies["/widget"] == policies["/"].replace("frame-ancestors 'none'", f"frame-ancestors {ancestors}")
     assert ("https://shop.test" in visitor.send("GET", "/widget.js").body.decode()) == public
+
+
+@pytest.mark.parametrize("moderation", ["local", "open"])
+def test_the_widgets_visitors_need_no_cookie_and_gain_no_vote_by_reloading(make_app, moderation):
+    app = make_app(moderation=moderation, allowed_origins="https://shop.test")
+    made = app.admin.correct("Is there wifi?", "Yes.")
+
+    def new_visitor():
+        name = re.search(r'data-visitor="([^"]+)"', Client(app).send("GET", "/widget").body.decode())[1]
+        return lambda path, body: Client(app).send("POST", path, body, headers={"x-errata-visitor": name})
+
+    for post in (new_visitor(), new_visitor()):
+        asked = [post("/chat", {"question": "Is there wifi?"}) for _ in range(2)]
+        assert "set-cookie" not in asked[0].headers
+        post("/api/feedback", {"answer_id": asked[0].json["answer_id"], "vote": "up"})
+    assert app.admin.get(f"/api/corrections/{made['id']}")["feedback_score"] == 1
+    assert app.admin.stats()["totals"]["users"] == 3  # with the admin
+    fixed = post("/api/feedback/correct", {"original_question": "Is there a lift?", "correct_answer": "No."})
+    assert fixed.json["status"] == {"local": "pending", "open": "live"}[moderation]

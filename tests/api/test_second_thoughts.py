@@ -33,6 +33,7 @@ def state(app):
     )
 
 
+@local_only
 def test_every_decision_on_a_correction_can_be_undone(app):
     made = app.admin.correct(QUESTION, "Unplug it.", question_variants=["Wipe it?"], correct_answer_source="a.md")
     app.admin.correct(QUESTION, "Hold reset.", user="ann", wrong_answer="Unplug it.", wrong_answer_sources=["b.md"])

@@ -71,12 +71,12 @@ def usage(space: Space, days: int) -> Usage:
     totals, outage = Counts(**overall), found.get(outage_key)
     saved = totals.correction + totals.cache
     tags = [
-        Ranked(name=tag.key.name, count=counting.unexpired(space, tag))
+        Ranked(name=tag.key.name, count=counting.in_force(space, tag))
         for tag in counters.top(counting.board(space, "tags"), _TAGS)
     ]
     sources = counters.top(counting.board(space, "wrong-sources"), _TOP)
     return Usage(
-        corrections=counting.unexpired(space, found.get(live_key)),
+        corrections=counting.in_force(space, found.get(live_key)),
         totals=totals,
         hit_rate=saved / (totals.questions or 1),
         model_calls_saved=saved,
@@ -96,7 +96,7 @@ def today(space: Space) -> tuple[Counts, int]:
     found = space.counters.get_many(
         [live_key, *(counting.day_key(space, day, shard) for shard in range(counting.SHARDS))]
     )
-    live = counting.unexpired(space, found.pop(live_key, None))
+    live = counting.in_force(space, found.pop(live_key, None))
     return Counts(**_summed(counter.values for counter in found.values())), live
 
 

@@ -66,10 +66,10 @@ export const showOnce = (title, label, secret, warning) =>
     ),
   );
 
-const keepDraft = (name, values) => drafts.set({ ...drafts.get(), [name]: values });
+export const keepDraft = (name, values) => drafts.set({ ...drafts.get(), [name]: values });
 
 /** Only the boxes that were changed are kept, so that a draft never brings back an outdated text in another. */
-function rememberTyping(element, name) {
+export function rememberTyping(element, name) {
   const boxes = [...element.querySelectorAll("textarea, input:not([type=radio], [type=checkbox])")];
   const untouched = new Map(boxes.map((box) => [box, box.value]));
   element.addEventListener("input", () => {

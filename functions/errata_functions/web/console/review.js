@@ -1,11 +1,11 @@
 // The review queue.
 
-import { confirmed } from "../common/dialogs.js";
+import { confirmed, keepDraft, rememberTyping } from "../common/dialogs.js";
 import { comparison, side } from "../common/diff.js";
 import { memoContent, plural, signed, sourceName } from "../common/text.js";
 import { badge, button, chips, fill, h, notice, toast } from "../common/ui.js";
 import { contextBadges, period } from "./circumstances.js";
-import { editCorrection, writeCorrection } from "./editor.js";
+import { draftName, editCorrection, writeCorrection } from "./editor.js";
 import { address, correctionLink, emptyState, facts, heading, meta, pagedList, refresh, when, wordings } from "./parts.js";
 import { isPrivate, privateBadge, publicWordingField } from "./privacy.js";
 import { changeAll, selection } from "./selection.js";
@@ -69,10 +69,13 @@ export function reviewItem(item, done, box) {
   const message = customersMessage(item);
   const wording = message && may("reviewer") && publicWordingField(message);
   const publicWording = () => (wording && wording.querySelector("input").value.trim()) || undefined;
+  const draft = draftName("wording", item.id);
+  if (wording) rememberTyping(wording, draft);
   shown.set(body, { item, done });
 
   function finish(message) {
     toast(...message);
+    keepDraft(draft, undefined);
     dispatchEvent(new Event("reviewed"));
     done();
     if (item.correction) updateOthers(item.target_id);

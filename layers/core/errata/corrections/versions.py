@@ -179,7 +179,7 @@ def count_new_answer(tx: Transaction, before: Correction | None, after: Correcti
 
 def count_coverage(tx: Transaction, correction: Correction | None, amount: int) -> None:
     if correction and correction.status == "live":
-        tx.count(*counts.coverage(tx.space, correction.tags, correction.expires_at or 0, amount))
+        tx.count(*counts.coverage(tx.space, correction, amount))
 
 
 def start_afresh(tx: Transaction, correction: Correction) -> None:

@@ -7,6 +7,7 @@ from errata import limits
 from errata.ports import Space
 from errata.ports.counters import Counter, CounterKey, Counters
 from errata.records.callers import DEFAULT_SPACE
+from errata.records.corrections import Correction
 from errata.records.erasures import erasure_id
 from errata.records.provenance import EVERY_SPACE
 from errata.telemetry import degradable
@@ -58,10 +59,17 @@ def wrong_sources(space: Space, sources: Iterable[str], amount: int = 1) -> list
     return [Counter(key, {"count": amount}, expires_at=expires_at, ranked=True) for key in keys]
 
 
-def coverage(space: Space, tags: Iterable[str], expires_at: int, amount: int) -> list[Counter]:
-    """Live corrections, in all and by tag. Nothing runs when one expires, so they are counted by day of expiry."""
-    values = {"count": amount, f"until{expires_at // DAY}": amount}
-    by_tag = [Counter(CounterKey(board(space, "tags"), tag), values, ranked=True) for tag in tags]
+def coverage(space: Space, correction: Correction, amount: int) -> list[Counter]:
+    """Live corrections, in all and by tag. Nothing runs when one starts or ends, so they are counted by those times."""
+    end = (
+        f"ends{int(correction.valid_until)}"
+        if correction.valid_until
+        else f"until{(correction.expires_at or 0) // DAY}"
+    )
+    values = {"count": amount, end: amount}
+    if correction.valid_from:
+        values[f"starts{int(correction.valid_from)}"] = amount
+    by_tag = [Counter(CounterKey(board(space, "tags"), tag), values, ranked=True) for tag in correction.tags]
     return [Counter(live_corrections_key(space), values), *by_tag]
 
 
@@ -69,10 +77,14 @@ def live_corrections_key(space: Space) -> CounterKey:
     return CounterKey(board(space, "totals"), "corrections")
 
 
-def unexpired(space: Space, counter: Counter | None) -> int:
-    first_day = int(space.now() // DAY)
-    days = counter.values.items() if counter else ()
-    return max(0, sum(n for name, n in days if name.startswith("until") and int(name[5:]) >= first_day))
+def in_force(space: Space, counter: Counter | None) -> int:
+    """How many of the corrections that `coverage` counted are served now."""
+    values, now = counter.values if counter else {}, space.now()
+
+    def later(prefix: str, moment: float) -> int:
+        return sum(n for name, n in values.items() if name.startswith(prefix) and int(name[len(prefix) :]) > moment)
+
+    return max(0, later("until", now // DAY - 1) + later("ends", now) - later("starts", now))
 
 
 def notice_person(space: Space, person: str, role: str) -> dict[str, int]:

@@ -280,7 +280,7 @@ def _coverage(ports: Ports, item: Item | None, amount: int) -> list[Counter]:
     correction = record_of(item) if item else None
     if not isinstance(correction, Correction) or correction.status != "live":
         return []
-    return coverage(Space(correction.space, ports), correction.tags, correction.expires_at or 0, amount)
+    return coverage(Space(correction.space, ports), correction, amount)
 
 
 def _is_coverage(ports: Ports, key: CounterKey) -> bool:
