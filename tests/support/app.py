@@ -167,7 +167,7 @@ class App:
     def visitor(self, address="127.0.0.1"):
         """One who has been here before, and so has a cookie."""
         visitor = Client(self, address=address)
-        visitor.cookie = f"{COOKIE}={sign(self.ports, COOKIE, new_token())}"
+        visitor.cookie = f"{COOKIE}={sign(self.ports.secrets, COOKIE, new_token())}"
         return visitor
 
     def app_client(self, space="default"):

@@ -37,7 +37,7 @@ def _announce(url: str, ports: Wiring) -> None:
     if ports.laptop:
         token = "as set in ERRATA_ADMIN_TOKEN" if settings.admin_token else ports.laptop.secrets.admin_token
         lines += [f"Admin token: {token}", f"Data: {ports.laptop.folder}"]
-        if current_state(ports) == "rebuilding":
+        if current_state(ports, ports.embedder_id) == "rebuilding":
             lines.append("The search index is being rebuilt: meanwhile, some questions match only word for word.")
     lines.append(f"Moderation: {settings.moderation}. Public access: {'on' if settings.public_access else 'off'}.")
     click.echo("\n".join(lines))

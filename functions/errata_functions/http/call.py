@@ -8,7 +8,6 @@ from typing import TypeVar
 
 from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 
-from errata.access import sign_in
 from errata.access.keys import KEY_PREFIX, find_key
 from errata.access.people import TOKEN_PREFIX, as_caller, find_person
 from errata.access.quotas import address_pseudonym, admit_address
@@ -18,6 +17,7 @@ from errata.ports import Ports, Space
 from errata.records.base import new_token
 from errata.records.callers import ADMIN, DEFAULT_SPACE, Caller
 from errata.settings import SPACE_PATTERN, is_loopback
+from errata.workflows import sign_in
 from errata_functions.http.fields import Page, PageQuery
 from errata_functions.http.origins import allowed_origin
 from errata_functions.http.routes import SECURITY, Access
@@ -70,12 +70,12 @@ class Call:
         """Where the page before this one ended."""
         if not query.cursor:
             return None
-        if (place := verify(self.ports, self._cursor_purpose(), query.cursor)) is None:
+        if (place := verify(self.ports.secrets, self._cursor_purpose(), query.cursor)) is None:
             raise BadRequest("cursor: not one that this list gave out.", code="invalid_cursor")
         return place
 
     def page(self, items: Sequence[T], after: str | None) -> Page[T]:
-        cursor = sign(self.ports, self._cursor_purpose(), after) if after else None
+        cursor = sign(self.ports.secrets, self._cursor_purpose(), after) if after else None
         return Page(items=list(items), next_cursor=cursor)
 
     def _cursor_purpose(self) -> str:
@@ -99,7 +99,7 @@ class Call:
 
     def admit_stranger(self) -> str:
         """Count the call against the rate limit of its address, and return that address's pseudonym."""
-        pseudonym = address_pseudonym(self.ports, self._address)
+        pseudonym = address_pseudonym(self.ports.secrets, self._address)
         admit_address(self.ports, pseudonym)
         return pseudonym
 
@@ -110,15 +110,15 @@ class Call:
     def _identify_visitor(self) -> None:
         pseudonym = self.admit_stranger()
         pairs = (cookie.strip().partition("=") for cookie in self.event.cookies)
-        signed = (verify(self.ports, COOKIE, value) for name, _, value in pairs if name == COOKIE)
+        signed = (verify(self.ports.secrets, COOKIE, value) for name, _, value in pairs if name == COOKIE)
         known = next(filter(None, signed), None)
         in_widget = self.headers.get("x-errata-visitor")  # its frame may get no cookies
         if in_widget:
-            known = verify(self.ports, COOKIE, in_widget)
+            known = verify(self.ports.secrets, COOKIE, in_widget)
         visitor = known or new_token()
         if not (known or in_widget):
             attributes = f"Path=/; Max-Age={_COOKIE_SECONDS}; HttpOnly; {self._cookie_reach()}"
-            self.cookies.append(f"{COOKIE}={sign(self.ports, COOKIE, visitor)}; {attributes}")
+            self.cookies.append(f"{COOKIE}={sign(self.ports.secrets, COOKIE, visitor)}; {attributes}")
         # Cookies are free, so an address is one voter, unless the operator trusts everyone.
         trusted = known and not in_widget and self.ports.settings.moderation == "open"
         votes_as = None if trusted else f"address:{pseudonym}"

@@ -32,7 +32,7 @@ class _Figures:
 
     def collect(self) -> Iterator[Metric]:
         yield from self._by_space()
-        ready = current_state(self._ports) == "ready"
+        ready = current_state(self._ports, self._ports.embedder_id) == "ready"
         yield GaugeMetricFamily("errata_index_ready", "1 while the index is whole.", ready)
         yield GaugeMetricFamily("errata_index_backlog", "Jobs that wait in the queue.", backlog(self._ports.store))
 

@@ -108,7 +108,7 @@ def _page(call: Call, name: str, role: str, framed_by: Sequence[str] = ()) -> Re
     site = _site()
     icon = site.files["common/icon.svg"]
     access = "public" if call.ports.settings.public_access else "closed"
-    visitor = sign(call.ports, COOKIE, new_token()) if role == "widget" else ""
+    visitor = sign(call.ports.secrets, COOKIE, new_token()) if role == "widget" else ""
     page = site.files[name].format(release=site.release, page=role, icon=icon, access=access, visitor=visitor)
     return _response(name, page, "no-cache", framed_by)
 

@@ -5,10 +5,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from errata import limits
-from errata.access import people, sign_in
+from errata.access import people
 from errata.records.people import Person
 from errata.settings import Role
 from errata.storage.counts import spaces_in_use
+from errata.workflows import sign_in
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Moment, Name, Ok, Page, PageQuery, Reply, SpaceName
 from errata_functions.http.routes import Routes

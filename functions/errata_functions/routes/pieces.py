@@ -28,13 +28,13 @@ def to_base64(data: bytes) -> str:
 
 
 def cursor_for(call: Call, purpose: str, state: BaseModel) -> str:
-    return sign(call.ports, purpose, state.model_dump_json())
+    return sign(call.ports.secrets, purpose, state.model_dump_json())
 
 
 def resumed(call: Call, purpose: str, cursor: str | None, start: M) -> M:
     """`purpose` names all that must stay the same from one call to the next."""
     if not cursor:
         return start
-    if (state := verify(call.ports, purpose, cursor)) is None:
+    if (state := verify(call.ports.secrets, purpose, cursor)) is None:
         raise BadRequest("cursor: not one that this route gave out for these parameters.", code="invalid_cursor")
     return start.model_validate_json(state)

@@ -32,7 +32,7 @@ class Health(Reply):
 @routes.get("/health", "open")
 def health(call: Call) -> Health:
     """Say whether the service is up, and whether its data and index are whole."""
-    state, settings = current_state(call.ports), call.ports.settings
+    state, settings = current_state(call.ports, call.ports.embedder_id), call.ports.settings
     problems = []
     if not call.ports.store.has_room():
         problems.append(Problem(code="disk_full", message="The disk is full or failing, so nothing new can be saved."))

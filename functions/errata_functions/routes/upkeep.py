@@ -92,7 +92,7 @@ def stats(call: Call, query: StatsQuery) -> StatsReply:
         threshold=ports.match_threshold,
         ttl_days=int(ttl_days) if ttl_days.is_integer() else ttl_days,
         embedder=ports.embedder_id,
-        index=current_state(ports),
+        index=current_state(ports, ports.embedder_id),
         index_backlog=backlog(ports.store),
     )
     return StatsReply(stats=report)

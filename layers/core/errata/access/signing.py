@@ -3,28 +3,28 @@
 import base64
 import hmac
 
-from errata.ports import Ports
+from errata.ports import Secrets
 
 
-def sign(ports: Ports, purpose: str, value: str) -> str:
+def sign(secrets: Secrets, purpose: str, value: str) -> str:
     payload = _encode(value.encode())
-    return f"{payload}.{_signature(ports, purpose, payload)}"
+    return f"{payload}.{_signature(secrets, purpose, payload)}"
 
 
-def verify(ports: Ports, purpose: str, signed: str) -> str | None:
+def verify(secrets: Secrets, purpose: str, signed: str) -> str | None:
     payload, _, signature = signed.partition(".")
-    if not (signed.isascii() and hmac.compare_digest(signature, _signature(ports, purpose, payload))):
+    if not (signed.isascii() and hmac.compare_digest(signature, _signature(secrets, purpose, payload))):
         return None
     return base64.urlsafe_b64decode(payload + "==").decode()
 
 
-def pseudonym(ports: Ports, value: str) -> str:
+def pseudonym(secrets: Secrets, value: str) -> str:
     """Keyed, because a plain hash of an address is undone by trying them all."""
-    return _signature(ports, "pseudonym", value)
+    return _signature(secrets, "pseudonym", value)
 
 
-def _signature(ports: Ports, purpose: str, payload: str) -> str:
-    return _encode(hmac.digest(ports.secrets.signing_key(), f"{purpose}\0{payload}".encode(), "sha256")[:18])
+def _signature(secrets: Secrets, purpose: str, payload: str) -> str:
+    return _encode(hmac.digest(secrets.signing_key(), f"{purpose}\0{payload}".encode(), "sha256")[:18])
 
 
 def _encode(raw: bytes) -> str:

@@ -41,6 +41,10 @@ class Storage(Protocol):
     def counters(self) -> Counters: ...
     @property
     def queue(self) -> Queue: ...
+    @property
+    def recent(self) -> RecentReads: ...
+    @property
+    def counts(self) -> RecentCounts: ...
 
     def now(self) -> float:
         """Epoch seconds."""
@@ -85,12 +89,6 @@ class Ports(Storage, Search, Protocol):
     @property
     def match_threshold(self) -> float:
         """The matcher's threshold, known without loading it."""
-
-    @property
-    def recent(self) -> RecentReads: ...
-
-    @property
-    def counts(self) -> RecentCounts: ...
 
     @property
     def flights(self) -> Flights: ...

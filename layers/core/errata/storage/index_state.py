@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from errata.ports import Ports
+from errata.ports import Storage
 from errata.ports.store import Key
 from errata.records.base import Record
 from errata.storage.reader import Reader
@@ -22,11 +22,11 @@ class IndexState(Record):
         return STATE_KEY
 
 
-def current_state(ports: Ports) -> State:
+def current_state(storage: Storage, embedder_id: str) -> State:
     """Rebuilding an index that is whole leaves it "ready"."""
-    return ports.recent.get(STATE_KEY, lambda: _read_state(ports))
+    return storage.recent.get(STATE_KEY, lambda: _read_state(storage, embedder_id))
 
 
-def _read_state(ports: Ports) -> State:
-    stored = Reader(ports.store).get(IndexState, STATE_KEY)
-    return "ready" if not stored or (stored.complete and stored.embedder == ports.embedder_id) else "rebuilding"
+def _read_state(storage: Storage, embedder_id: str) -> State:
+    stored = Reader(storage.store).get(IndexState, STATE_KEY)
+    return "ready" if not stored or (stored.complete and stored.embedder == embedder_id) else "rebuilding"

@@ -170,7 +170,7 @@ def _search(
 
 def _embedded(ports: Ports, texts: Sequence[str]) -> dict[str, Vector]:
     with degradable("store"):
-        if current_state(ports) != "ready":
+        if current_state(ports, ports.embedder_id) != "ready":
             mark_degraded("index")
     with degradable("embedder"):
         return {text: ports.embedder.embed(text) for text in texts}

@@ -22,13 +22,13 @@ _ATTEMPT_SECONDS = 600
 def start(ports: Ports, redirect_uri: str) -> tuple[str, str]:
     """Where to send the browser, and the ticket that it must bring back."""
     state = secrets.token_urlsafe(16)
-    ticket = sign(ports, _PURPOSE, json.dumps([redirect_uri, state, ports.now()]))
+    ticket = sign(ports.secrets, _PURPOSE, json.dumps([redirect_uri, state, ports.now()]))
     return _provider(ports).sign_in_url(_attempt(ports, redirect_uri, state)), ticket
 
 
 def finish(ports: Ports, ticket: str, code: str, state: str) -> tuple[Person, str]:
     """A personal token that lasts for a working day. The provider's own tokens never reach the browser."""
-    redirect_uri, own_state, started_at = json.loads(verify(ports, _PURPOSE, ticket) or '["", "", 0]')
+    redirect_uri, own_state, started_at = json.loads(verify(ports.secrets, _PURPOSE, ticket) or '["", "", 0]')
     if ports.now() - started_at > _ATTEMPT_SECONDS or not hmac.compare_digest(state.encode(), own_state.encode()):
         raise Unauthorized("This sign-in took too long, or was begun elsewhere. Sign in again.")
     identity = _provider(ports).redeem(_attempt(ports, redirect_uri, state), code)
@@ -64,7 +64,7 @@ def _granted(settings: Settings, identity: Identity) -> tuple[Role, list[str] | 
 
 def _attempt(ports: Ports, redirect_uri: str, state: str) -> SignInAttempt:
     """Its secrets are derived from the state, so nothing is stored for someone who has yet to sign in."""
-    nonce, *halves = (pseudonym(ports, f"{_PURPOSE} {part} {state}") for part in range(3))
+    nonce, *halves = (pseudonym(ports.secrets, f"{_PURPOSE} {part} {state}") for part in range(3))
     return SignInAttempt(redirect_uri, state, nonce, "".join(halves))
 
 
