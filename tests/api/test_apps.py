@@ -1,12 +1,18 @@
 """What an app meets on /v1/chat/completions and /chat: guidance, modes, pass-through and the cache's controls."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.support.app import local_only
 from tests.support.events import events_of
+from tests.support.memos import PROMPT, QUERY, SQL, WORK
+from tests.support.server import eventually
 from tests.support.upstream import USAGE, Reply, chunk, completion, failure, streamed, with_fields
 
 pytestmark = local_only
@@ -224,7 +230,7 @@ def test_a_hit_repeats_nothing_about_the_first_asker(client, upstream):
 @pytest.mark.parametrize("stream", [False, True])
 def test_the_upstreams_errors_keep_their_status_body_and_retry_after(model_app, client, upstream, stream):
     odd = Reply({"detail": [{"msg": "no"}], "trace": "t1"}, 418, {"X-Request-Id": "req-1"})
-    for reply in (odd, failure(404), failure(500, retry_after=3_000), failure(429, retry_after=3_000)):
+    for reply in (odd, failure(403), failure(404), failure(500, retry_after=3_000), failure(429, retry_after=3_000)):
         upstream.script(reply)
         response = send(client, stream=stream)
         assert (response.status, response.json) == (reply.status, reply.body)
@@ -300,3 +306,68 @@ def test_a_stream_hides_recall_tags_and_ends_once(client, upstream):
     assert [choice["finish_reason"] for choice in choices if choice["finish_reason"]] == ["stop"]
     assert [each["usage"]["total_tokens"] for each in events_of(body) if each.get("usage")] == [36]
     assert (b"recall" in body, b"\n: keep-alive" in body, "Hm." in json.dumps(choices)) == (False, True, True)
+
+
+def test_what_a_broken_stream_said_can_be_corrected_by_its_id(client, upstream):
+    upstream.script(streamed("Tap it", hang_up=True))
+    answer_id = send(client, stream=True).headers["x-errata-answer-id"]
+    assert client.vote({"answer_id": answer_id}, "up")["memo_id"] is None
+    client.post("/api/feedback/correct", {"answer_id": answer_id, "correct_answer": FIX})
+    assert client.app.admin.items("/api/corrections")[0]["wrong_answer"] == "Tap it"
+
+
+def test_words_before_a_recall_and_the_answer_after_it_are_one_message(client, upstream):
+    upstream.script(streamed("Let me see. ", "<recall>pairing</recall>"), streamed("Hold it."))
+    events = events_of(send(client, stream=True).body)
+    deltas = [choice["delta"] for each in events for choice in each["choices"]]
+    assert "".join(delta.get("content", "") for delta in deltas) == "Let me see. \n\nHold it."
+    assert ([delta["role"] for delta in deltas if "role" in delta], events[-1]["errata"]["answer"]) == (
+        ["assistant"],
+        "Hold it.",
+    )
+
+
+def test_a_shared_call_stops_being_shared_when_it_recalls_a_private_memo(model_app, upstream):
+    ann, bo = model_app.visitor("10.0.0.1"), model_app.visitor("10.0.0.2")
+    upstream.script(WORK)
+    ann.vote(ann.chat(PROMPT, cache=False), "up")
+    model_app.drain()
+    gate, body = threading.Event(), {"question": "How is revenue summed by region?", "stream": True}
+    upstream.script(streamed(gate, f"<recall>{QUERY}</recall>"))
+    upstream.default = lambda request: SQL if SQL in request.prompt else "Add it up."
+    with ThreadPoolExecutor(1) as thread:
+        first = thread.submit(ann.send, "POST", "/chat", body)
+        eventually(lambda: len(upstream.requests) == 2)
+        threading.Timer(0.5, gate.set).start()
+        second = bo.send("POST", "/chat", body)
+    assert [events_of(each.body)[-1]["answer"] for each in (first.result(), second)] == [SQL, "Add it up."]
+    assert b"SELECT" not in second.body
+
+
+NAMES = ["type", "text", "content", "role", "id", "name", "function", "arguments", "tool_calls", "tools", "tool_choice"]
+NAMES += ["output", "call_id", "refusal", "annotations", "reasoning", "response_format", "metadata", "stream_options"]
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(-1, 3) | st.sampled_from(["", "Hi", "text", "user", "function", "message"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(NAMES), inner, max_size=3),
+    max_leaves=6,
+)
+
+
+def test_no_shape_of_a_request_or_a_reply_is_an_internal_error(client, upstream):
+    @settings(max_examples=100)
+    @given(
+        st.sampled_from([CHAT, "/v1/responses"]),
+        st.booleans(),
+        *3 * [st.dictionaries(st.sampled_from(NAMES), VALUES, max_size=2)],
+    )
+    def check(path, stream, fields, turn, message):
+        reply = Reply(
+            {"choices": [{"index": 0, "message": message}]},
+            events=[chunk(**message), chunk(finish_reason="stop")] if stream else None,
+        )
+        turns = [ASKED | turn]
+        body = {"messages" if path == CHAT else "input": turns, "stream": stream, "cache": False} | fields
+        upstream.reply_to = lambda request: reply
+        assert client.send("POST", path, body).status != 500
+
+    check()

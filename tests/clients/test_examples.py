@@ -64,7 +64,7 @@ def run(heading, environment):
 @pytest.mark.parametrize(
     ("heading", "printed"),
     [
-        ("The `openai` package", f"{FIX} True\n{STORY}{RAIN}\n"),
+        ("The `openai` package", f"{FIX} True\n{FIX}\n{STORY}{STORY}{RAIN}\n"),
         ("LangChain", f"{FIX} true\n{STORY}{RAIN}\n"),
         ("LlamaIndex", f"{GUIDED}\n{STORY}{FIX}\n4 mm\n"),
         ("The Vercel AI SDK", f"{FIX} true\n{STORY}{RAIN}\n"),

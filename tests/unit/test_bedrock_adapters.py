@@ -17,6 +17,8 @@ from errata.ports.completions import Assembly, text_in
 from errata.ports.models import ModelRequest, Passage
 from errata.settings import Settings
 from errata.wiring import models
+from tests.support.app import local_only
+from tests.support.events import events_of
 from tests.support.upstream import Reply, bedrock_stream
 
 MODEL = "us.amazon.nova-lite-v1:0"
@@ -318,3 +320,16 @@ def test_a_managed_knowledge_base_is_asked_in_its_own_way_from_then_on(stub):
     for _ in range(2):
         agent.add_response("retrieve", {"retrievalResults": [{"content": {"text": "Hold it."}}]}, sent)
         assert retriever.retrieve("pair") == [Passage("KB12345678", "Hold it.")]
+
+
+@local_only
+def test_both_of_openais_apis_stream_from_bedrock(served, make_app):
+    words = [{"messageStart": {"role": "assistant"}}, delta(text="Hold "), delta(text="it."), BLOCK_STOP]
+    usage = {"inputTokens": 3, "outputTokens": 2, "totalTokens": 5}
+    served.default = bedrock_stream(*words, {"messageStop": {"stopReason": "end_turn"}}, {"metadata": {"usage": usage}})
+    client = make_app(bedrock_model=MODEL).app_client()
+    chunks = events_of(client.send("POST", "/v1/chat/completions", {"messages": [QUESTION], "stream": True}).body)
+    assert [chunk["choices"][0]["delta"].get("content") for chunk in chunks] == ["", "Hold ", "it.", None]
+    events = events_of(client.send("POST", "/v1/responses", {"input": "Why?", "stream": True}).body)
+    assert [event["delta"] for event in events if "delta" in event] == ["Hold ", "it."]
+    assert events[-1]["response"]["usage"]["total_tokens"] == 5

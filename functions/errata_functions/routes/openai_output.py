@@ -1,5 +1,6 @@
 """A chat completion's chunks as the Responses API's events, and the response that they add up to."""
 
+import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -81,7 +82,8 @@ class Output:
                     yield from self._write(kind.event, kind, _message(), text)
             for call in delta.get("tool_calls") or ():
                 arguments = (call.get("function") or {}).get("arguments") or ""
-                yield from self._write(call_key(call), _ARGUMENTS, _function_call(call), arguments)
+                text = arguments if isinstance(arguments, str) else json.dumps(arguments)  # some servers send an object
+                yield from self._write(call_key(call), _ARGUMENTS, _function_call(call), text)
 
     def close(self, reply: ModelReply) -> Iterator[Json]:
         """Citations, and the fields of the message that have no name in this API, are known only now."""
@@ -166,7 +168,7 @@ def _no_logprobs(kind: _Kind) -> Json:
 
 def _flat(annotation: Json) -> Json:
     inner = annotation.get(str(annotation.get("type")))
-    return {"type": annotation["type"], **inner} if isinstance(inner, dict) else annotation
+    return {"type": annotation.get("type"), **inner} if isinstance(inner, dict) else annotation
 
 
 def _usage(usage: Mapping[str, Any]) -> Json:

@@ -130,8 +130,8 @@ class _Pieces:
 
     def add(self, delta: Json) -> None:
         for name, value in delta.items():
-            if name == "tool_calls":
-                for call in value or ():
+            if name == "tool_calls" and isinstance(value, list) and all(isinstance(call, dict) for call in value):
+                for call in value:
                     self._calls[call_key(call)].add({key: part for key, part in call.items() if key != "index"})
             elif isinstance(value, str) and name not in _NAMES:
                 self._texts[name].append(value)

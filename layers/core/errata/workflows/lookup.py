@@ -100,7 +100,8 @@ def _find_correction(space: Space, ports: Ports, query: Query, turn: Turn, leans
         sure, searches = _served_in(exact), [exact]
         found.question = turn.text if turn.is_all else None  # a stored wording stands alone
     else:
-        sure, searches = _by_meaning(space, ports, query, turn, may_serve=bool(found.question))
+        may_serve = bool(found.question) and query.serve != "never"
+        sure, searches = _by_meaning(space, ports, query, turn, may_serve=may_serve)
         searches = [exact, *searches] if exact else searches
     found.near_corrections = merged(searches)
     if query.serve == "never":

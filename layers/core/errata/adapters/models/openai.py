@@ -124,7 +124,17 @@ def _are_choices(choices: Any, holder: str) -> bool:
         return False
     # Azure sends the verdicts of its content filter in choices with no delta.
     messages = [choice.get(holder) or ({} if holder == "delta" else choice.get(holder)) for choice in choices]
-    return _are_objects(messages) and all(_are_objects(message.get("tool_calls") or []) for message in messages)
+    return _are_objects(messages) and all(map(_is_message, messages))
+
+
+def _is_message(message: Json) -> bool:
+    calls = message.get("tool_calls") or []
+    return (
+        _are_objects(calls)
+        and _are_objects([call.get("function") or {} for call in calls])
+        and isinstance(message.get("refusal") or "", str)
+        and isinstance(message.get("annotations") or [], list)
+    )
 
 
 def _are_objects(values: Any) -> bool:

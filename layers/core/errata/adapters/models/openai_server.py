@@ -150,9 +150,12 @@ class Accepted:
         code = ("model_not_found" if callers_model else None) if status == 404 else details.get("code")
         # A failure that is reported under HTTP 200 keeps its body too.
         headers = self.headers | {"content-type": "application/json" if reply else self._type}
+        original = RawReply(502 if status == 200 else status, headers, data)
+        if status == 403:  # it may be about this call, such as a model or a text that is not allowed
+            return remote.forbidden(self._who, original)
         return remote.refusal(
             self._who,
-            RawReply(502 if status == 200 else status, headers, data),
+            original,
             str(details.get("message") or details.get("detail") or plain or "no details"),
             code if isinstance(code, str) and re.fullmatch(r"[A-Za-z_.]{1,64}", code) else None,
             _Retry().get_retry_after(self._response),

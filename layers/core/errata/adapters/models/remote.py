@@ -61,9 +61,7 @@ def refusal(who: str, original: RawReply, words: str, code: str | None, retry_af
     """`words` are the remote's."""
     status = original.status
     if status in (401, 403, 407):
-        # The remote's own words are left out: they quote part of the key, or name the account.
-        message = f"{who} refused Errata's own credentials (HTTP {status}). The operator must check its key or role."
-        return UpstreamError(message, code="upstream_credentials")
+        return UpstreamError(_not_let_in(who, status), code="upstream_credentials")
     words = " ".join(words[:_MESSAGE_CHARS].encode(errors="replace").decode().split())
     is_the_callers = status in (400, 413, 422, 429) or code == "model_not_found"
     error = Refusal(
@@ -75,6 +73,17 @@ def refusal(who: str, original: RawReply, words: str, code: str | None, retry_af
     # A redirect, or a failure under HTTP 200, must not look like one of Errata's.
     error.original = original if status >= 400 else openai_error(502, words, error.code)
     return error
+
+
+def forbidden(who: str, original: RawReply) -> Refusal:
+    error = Refusal(_not_let_in(who, original.status), code="upstream_credentials")
+    error.original = original
+    return error
+
+
+def _not_let_in(who: str, status: int) -> str:
+    """The remote's own words are left out: they quote part of the key, or name the account."""
+    return f"{who} refused Errata's own credentials (HTTP {status}). The operator must check its key or role."
 
 
 def openai_error(status: int, message: str, code: str | None) -> RawReply:
