@@ -226,3 +226,16 @@ def test_with_no_model_there_is_no_judge(make_app):
     app = with_a_correction(make_app())
     assert app.admin.get("/api/judge")["status"] == "off"
     assert app.admin.send("POST", "/api/judge/exam").status == 409
+
+
+@local_only
+def test_among_many_corrections_one_that_is_near_by_chance_costs_no_call(make_judged_app, judge):
+    app, question = with_a_correction(make_judged_app()), "Can I cancel a table that I booked?"
+    app.visitor().lookup(question, judge=True)
+    assert len(judge.cases) == 1
+    for thing in ("account", "plan"):
+        variants = [f"How do I end my {thing} in week {week}?" for week in range(30)]
+        app.admin.correct(f"How do I end my {thing}?", f"Close the {thing}.", question_variants=variants)
+    app.drain()
+    app.visitor().lookup(question, judge=True)
+    assert len(judge.cases) == 1

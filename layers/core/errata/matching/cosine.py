@@ -35,7 +35,7 @@ class CosineMatcher:
 
         def assessment_of(outcome: Outcome, reason: str, *, blocked: bool = False) -> Assessment:
             confidence = 0.0 if outcome == "miss" and cosine >= self.threshold else min(max(cosine, 0.0), 1.0)
-            return Assessment(candidate.id, wording, cosine, confidence, outcome, reason, cosine, blocked)
+            return Assessment(candidate.id, wording, cosine, confidence, outcome, reason, cosine, blocked=blocked)
 
         is_near = cosine >= self.threshold - _RELATED_MARGIN
         if is_near and self._nearer_to_a_counter_example(question, candidate, cosine):

@@ -10,11 +10,12 @@ from errata.language.prompt import data_block
 from errata.language.turns import Turn
 from errata.matching.conflicts import conflict
 from errata.matching.neighbours import Neighbour
+from errata.ports.matcher import Assessment
 from errata.ports.models import Message, ModelReply
 from errata.records.corrections import Correction
 from errata.records.verdicts import Case, Option, Verdict
 
-_WORTH_A_CALL = 0.42  # the nearness of the nearest option
+_NEAR, _SURELY_NEAR, _LEAD = 0.42, 0.65, 0.40
 _OPTIONS, _WORDINGS, _TURNS = 5, 3, 4
 _TEXT_CHARS, _INSTRUCTION_CHARS = 600, 6_000
 INSTRUCTION = """\
@@ -67,7 +68,7 @@ def options_for(message: str, near: Sequence[Neighbour]) -> list[Neighbour]:
         return []
     allowed = [each for each in near if not (each.assessment.tied or conflict(each.assessment.wording, message))]
     options = allowed[:_OPTIONS]
-    return options if any(each.assessment.nearness >= _WORTH_A_CALL for each in options) else []
+    return options if any(_is_worth_a_call(each.assessment) for each in options) else []
 
 
 def case_for(turn: Turn, options: Sequence[Neighbour], app_instructions: str) -> Case:
@@ -77,6 +78,11 @@ def case_for(turn: Turn, options: Sequence[Neighbour], app_instructions: str) ->
         earlier=[(str(each.get("role")), _shortened(text_of(each), _TEXT_CHARS)) for each in turn.earlier[-_TURNS:]],
         app_instructions=_shortened(app_instructions, _INSTRUCTION_CHARS),
     )
+
+
+def _is_worth_a_call(assessment: Assessment) -> bool:
+    """In a large store something is near any question by chance, so there it must be nearer."""
+    return assessment.nearness >= min(max(_NEAR, _LEAD + assessment.background / 2), _SURELY_NEAR)
 
 
 def _option(correction: Correction, nearest: str) -> Option:

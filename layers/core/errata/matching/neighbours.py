@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from errata.language.normalise import digest
 from errata.ports import Search, Space
-from errata.ports.index import Index, Part, Shelf
+from errata.ports.index import Hit, Index, Part, Shelf
 from errata.ports.matcher import Assessment, Candidate, Outcome
 from errata.ports.models import Embedder, Vector
 from errata.ports.store import Key
@@ -71,19 +71,20 @@ def nearest_corrections(
     space: Space, search: Search, question: str, vector: Vector, context: Context, *, closely: bool = True
 ) -> list[Neighbour]:
     """The nearest few that apply in this context, as the matcher ranks them. Mere guides need no close reading."""
-    near = _near_candidates(space, search.index, vector, context)
+    hits = search.index.nearest(Shelf(space.name, KIND), vector, _PARTS)
+    near = _near_candidates(space, hits, context)
     if not near:
         return []
     decide = search.matcher.assess if closely else search.matcher.glance
-    assessments = decide(question, [candidate for _, candidate in near.values()])
+    background = hits[-1].score if len(hits) == _PARTS else 0.0
+    candidates = [candidate for _, candidate in near.values()]
+    assessments = [replace(each, background=background) for each in decide(question, candidates)]
     return [Neighbour(near[each.id][0], _unless_tied(each, near[each.id][1])) for each in assessments]
 
 
-def _near_candidates(
-    space: Space, index: Index, vector: Vector, context: Context
-) -> dict[str, tuple[Correction, Candidate]]:
+def _near_candidates(space: Space, hits: list[Hit], context: Context) -> dict[str, tuple[Correction, Candidate]]:
     found: dict[str, tuple[Correction, Candidate]] = {}
-    nearest = _one_for_each_wording(space, index, vector)
+    nearest = _one_for_each_wording(space, hits)
     all_general = all(near.slot == GENERAL for near, _ in nearest)
     for near, labels in nearest:
         cosines = cosines_by_wording(near.wordings, labels)
@@ -104,11 +105,11 @@ def _near_candidates(
     return found
 
 
-def _one_for_each_wording(space: Space, index: Index, vector: Vector) -> list[tuple[Correction, dict[str, float]]]:
+def _one_for_each_wording(space: Space, hits: list[Hit]) -> list[tuple[Correction, dict[str, float]]]:
     """A question with an answer for each of forty products must not crowd out the other questions."""
     cosines: dict[str, dict[str, float]] = {}
     seen: Counter[str] = Counter()
-    for hit in index.nearest(Shelf(space.name, KIND), vector, _PARTS):
+    for hit in hits:
         seen[hit.label] += 1
         if seen[hit.label] <= _SPARE:
             cosines.setdefault(hit.id, {})[hit.label] = hit.score

@@ -124,7 +124,7 @@ class VerifiedMatcher:
                     outcome,
                     fit.reason,
                     case.near.cosine,
-                    case.blocked,
+                    blocked=case.blocked,
                 )
             )
         return assessments

@@ -27,6 +27,7 @@ class Assessment:
     outcome: Outcome
     reason: str
     nearness: float = 1.0  # a cosine on the matcher's own scale, whichever embedder the index has
+    background: float = 0.0  # how near the farthest of a full search still is: it grows with the store
     blocked: bool = False  # by a counter-example
     tied: bool = False
 
