@@ -154,7 +154,7 @@ def _propose_again(tx: Transaction, current: Correction) -> None:
     proposed = current.model_copy(update={"status": "pending", "version": 0}, deep=True)
     if not (waiting := open_items(tx, proposed, "correction")):
         waiting = [open_item(tx, proposed, "correction", current.content().model_dump_json())]
-        waiting[0].content = current.content()
+        waiting[0].content = current.content().quoting(current.typed_by)
         waiting[0].support(tx.space.actor.id)
         tx.put(waiting[0])
     put_correction(tx, current, show_proposal(proposed, waiting[0]))
