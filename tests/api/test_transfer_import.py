@@ -286,3 +286,11 @@ def test_an_item_does_without_a_wording_that_another_correction_has(app):
         "Dock 4.",
     ]
     assert outcomes(import_file(app.admin, file)) == ["unchanged"]
+
+
+@local_only
+def test_an_answer_without_a_start_stands_beside_a_dated_one_in_the_same_file(app):
+    rows = [{"q": "Price?", "a": "$6.", "valid_from": "2020-01-01"}, {"q": "Price?", "a": "$5."}]
+    assert outcomes(import_file(app.admin, json.dumps(rows))) == ["created"] * 2
+    assert outcomes(import_file(app.admin, json.dumps(rows))) == ["unchanged"] * 2
+    assert app.admin.lookup("Price?")["answer"] == "$6."

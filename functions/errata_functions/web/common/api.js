@@ -30,9 +30,9 @@ export function plainWords(message) {
   return plain.charAt(0).toUpperCase() + plain.slice(1);
 }
 
-/** `field` names the field at fault, if there is one. */
+/** `field` names the field at fault, if there is one. `original` is for a page that has better words. */
 const apiError = (message, status = 0, code = "") =>
-  Object.assign(new Error(BY_CODE[code] ?? plainWords(message)), { status, code, field: message.match(FIELD)?.[1] });
+  Object.assign(new Error(BY_CODE[code] ?? plainWords(message)), { status, code, field: message.match(FIELD)?.[1], original: message });
 
 /** Runs `work(response, alive)`, and gives up once the server has been silent for too long. */
 async function exchange(method, path, { body, query = {}, token, visitor, signal }, work) {

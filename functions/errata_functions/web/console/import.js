@@ -72,9 +72,10 @@ function importPanel(query, imported) {
         const read = await post("read", { upload_id, ...given });
         return [read, await run(post, read, true, report)];
       } catch (error) {
-        options.open ||= error.message.includes("--");
+        if (![413, 422].includes(error.status)) throw error;
+        options.open ||= error.original.includes("--");
         columns.element.open ||= error.code === "unknown_columns";
-        throw new Error(inWords(error.message));
+        throw new Error(inWords(error.original));
       }
     });
     const changes = outcome.rows.filter((row) => row.changes).length;
@@ -137,10 +138,10 @@ function columnPicker() {
   const element = h("details", { hidden: true }, h("summary", "Columns"), grid);
 
   function picker({ name, field: found, sample }) {
-    const key = `context.${name.toLowerCase().replace(/^context\./, "").replace(/[^a-z0-9_-]+/g, "_")}`;
+    const key = `context.${name.toLowerCase().replace(/^context\./, "").replace(/[^\p{L}\p{N}_-]+/gu, "_")}`;
     const options = { ignore: "Leave it out", ...FIELDS, [key]: "Tells answers apart, as context" };
     const value = chosen.get(name) ?? found ?? "ignore";
-    const onchange = (event) => (event.target.value === found ? chosen.delete(name) : chosen.set(name, event.target.value));
+    const onchange = (event) => chosen.set(name, event.target.value);
     // Without a name, the choice is not among the form's values.
     return field(`“${name}” holds`, null, { options: { [value]: "What this kind of file keeps there", ...options }, value, hint: sample && `Such as: ${sample}`, onchange });
   }

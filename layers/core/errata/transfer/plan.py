@@ -23,6 +23,11 @@ def reconciled(rows: Iterable[Row]) -> list[Row]:
     firsts: Claims = {}
     owners: Claims = {}
     settled = [row if isinstance(row, Result) else _settled(row, firsts, owners) for row in _told_apart(rows)]
+    offers = [row for row in settled if isinstance(row, Offer)]
+    if any(offer.entry.valid_from for offer in offers):
+        # The file speaks of dates, so an object without the key means a correction that has no start.
+        for offer in (one for one in offers if not one.entry.valid_from and "valid_from" not in one.emptied):
+            offer.emptied = [*offer.emptied, "valid_from"]
     return [_storable(row) if isinstance(row, Result) and row.cells else row for row in settled]
 
 
