@@ -118,3 +118,16 @@ def test_an_answer_written_from_a_private_memo_is_private(model_app, upstream):
     answer = own.chat("Which region earned most?", user="a")
     model_app.drain()
     assert (len(answer["memos"]), answer["shared"], model_app.admin.items("/cache/entries")) == (1, False, [])
+
+
+@local_only
+def test_a_refusal_quotes_no_askers_message(make_app):
+    app, question = make_app(moderation="local"), "How do I pause my plan?"
+    said, made = app.visitor().lookup(PAT), app.admin.correct(question, PAUSE)
+    app.admin.post("/api/feedback/same", {"answer_id": said["answer_id"], "correction_id": made["id"]})
+    app.admin.vote(app.admin.lookup(question), "down")
+    app.admin.post(f"/api/corrections/{made['id']}/reject", {})
+    app.admin.post("/api/feedback/correct", {"answer_id": said["answer_id"], "correct_answer": "Call us."})
+    proposal = {"original_question": question, "correct_answer": "You cannot."}
+    refusal = app.visitor("203.0.113.9").send("POST", "/api/feedback/correct", proposal)
+    assert (refusal.status, "Pat" in refusal.message) == (409, False)

@@ -72,10 +72,11 @@ def check_wordings_are_free(reader: Reader, space: str, own_id: str, content: Co
     for pointer in foreign:
         owner = owners.get(Correction, Correction.key_of(space, pointer.correction_id))
         if owner and owner.holds(pointer):
-            is_own = wordings[pointer.wording_id] == content.original_question
-            field, shown = "original_question" if is_own else "question_variants", owner.public_wording()
+            wording, shown = wordings[pointer.wording_id], owner.public_wording()
+            field = "original_question" if wording == content.original_question else "question_variants"
+            taken = f'"{wording[:200]}"' if content.is_public(wording) else "an asker's message"
             raise Conflict(
-                f'{field}: "{wordings[pointer.wording_id][:200]}" already belongs to correction {owner.id}'
+                f"{field}: {taken} already belongs to correction {owner.id}"
                 + (f' ("{shown[:200]}").' if shown else "."),
                 code="wording_taken",
             )
