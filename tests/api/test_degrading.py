@@ -4,7 +4,7 @@ import pytest
 
 from errata.errors import Unavailable
 from tests.support import opensearch
-from tests.support.app import local_only
+from tests.support.app import DAY, local_only
 
 QUESTION = "How do I reset a router to factory settings?"
 PARAPHRASE = "How can I reset a router to the factory settings?"
@@ -63,6 +63,23 @@ def test_while_the_index_is_down_the_cache_fills_and_answers_by_hash(model_app, 
         assert app.admin.chat(QUESTION)["source"] == "cache"
     app.drain()
     assert app.admin.lookup(PARAPHRASE)["source"] == "cache"
+
+
+@local_only
+def test_an_answer_that_missed_a_correction_in_an_outage_is_made_again_with_it(model_app, upstream, monkeypatch):
+    app, in_french = model_app, "Combien de temps dure la garantie ?"
+    upstream.default = lambda request: "Deux ans." if "Two years." in request.prompt else "Un an."
+    app.admin.correct("How long is the warranty?", "Two years.")
+    app.drain()
+    app.clock.advance(DAY)
+    with monkeypatch.context() as broken:
+        break_part(broken, app.ports.index, "nearest")
+        assert app.visitor().chat(in_french)["answer"] == "Un an."
+        app.drain()
+    for source in ("model", "cache"):
+        answer = app.visitor().chat(in_french)
+        assert (answer["source"], answer["answer"]) == (source, "Deux ans.")
+        app.drain()
 
 
 def test_an_edit_made_while_its_entry_is_being_indexed_is_indexed_too(app, monkeypatch):

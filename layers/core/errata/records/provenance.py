@@ -24,12 +24,14 @@ class Provenance(Model):
     memos: dict[str, str] = {}  # those that the model was shown: each one's edition, by memo
     sources: list[str] = []
     asker: str | None = None  # whose question it was first made for
+    blind: bool = False  # the search for corrections failed, so it may not know even of an old one
 
     def including(self, other: "Provenance") -> "Provenance":
         """What was written from a memo also rests on all that the memo rests on."""
         return Provenance(
             made_at=self.made_at,
             asker=self.asker,
+            blind=self.blind,
             texts=list(dict.fromkeys(self.texts + other.texts)),
             corrections=other.corrections | self.corrections,
             memos=other.memos | self.memos,

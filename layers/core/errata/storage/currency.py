@@ -32,9 +32,8 @@ def stands(reader: Reader, space: Space, made_from: Provenance) -> bool:
 
 def predates(made_from: Provenance, near: Iterable[Correction]) -> bool:
     """Whether it was made without knowing of one of these corrections."""
-    return any(
-        each.id not in made_from.corrections and each.starts_at > made_from.made_at - _INDEXING_SECONDS for each in near
-    )
+    known_until = 0 if made_from.blind else made_from.made_at - _INDEXING_SECONDS
+    return any(each.id not in made_from.corrections and each.starts_at > known_until for each in near)
 
 
 def retire_text(tx: Transaction, id: str, *, unless_served_by: str | None = None) -> None:

@@ -130,6 +130,7 @@ class Exchange:
         made_from = Provenance(
             made_at=generated.began_at,
             asker=self.ask.asker,
+            blind=self.found.blind,
             texts=[text_id(generated.reply.text)],
             corrections=self.corrections_near,
             memos={memo.id: memo.edition for memo, _ in generated.memos},

@@ -23,13 +23,14 @@ from errata.records.corrections import Correction
 from errata.storage.index_state import current_state
 from errata.storage.reader import Reader
 from errata.storage.wordings import applying
-from errata.telemetry import degradable, mark_degraded
+from errata.telemetry import degradable, mark_degraded, reporting
 from errata.workflows.hearings import verdict_on
 from errata.workflows.qualification import judge_name
 
 Serve = Literal["yes", "if_confirmed", "never"]
 # How far a message may lean on earlier turns. A person has vouched for a stored wording, and nobody for a cached one.
 LIMIT_BY_HASH, LIMIT_BY_MEANING, LIMIT_FOR_THE_CACHE = 0.65, 0.45, 0.2
+_NEEDED_TO_SEARCH = frozenset({"store", "embedder", "index", "search"})
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Query:
 class Found:
     question: str | None = None  # None unless it stands alone
     as_first_turn: bool = False  # the other turns say nothing that an answer could draw on
+    blind: bool = False  # a part failed, so a correction may have been missed
     correction: Correction | None = None
     entry: CacheEntry | None = None
     match: Match | None = None
@@ -81,7 +83,9 @@ def look_up(space: Space, ports: Ports, query: Query) -> Found:
         as_first_turn=turn.is_all and not turn.earlier,
     )
     if turn.text and query.use_corrections and space.settings.corrections_enabled:
-        _find_correction(space, ports, query if is_whole else replace(query, serve="never"), turn, leans, found)
+        with reporting() as report:
+            _find_correction(space, ports, query if is_whole else replace(query, serve="never"), turn, leans, found)
+        found.blind = not _NEEDED_TO_SEARCH.isdisjoint(report.degraded)
     if found.question and query.cache_scope and leans < LIMIT_FOR_THE_CACHE and not found.correction:
         _find_cached(space, ports, found.question, query.cache_scope, query.cached_since, found)
     return found
