@@ -85,6 +85,11 @@ def test_a_name_a_fact_or_a_wish_is_no_greeting(text):
     assert not only_greets(text)
 
 
+@pytest.mark.parametrize(("name", "greeting"), [("May", "How may I help?"), ("Tal", "¿Qué tal?"), ("Dia", "Bom dia!")])
+def test_a_word_of_a_greeting_may_also_be_a_name(name, greeting):
+    assert [only_greets(text) for text in (greeting, f"Hi, I'm {name}", f"Hello {name}!")] == [True, False, False]
+
+
 def test_the_last_turn_is_the_users_even_behind_a_tools_result():
     call, result = assistant(None, tool_calls=[{"id": "1"}]), {"role": "tool", "content": "ok"}
     turn = last_turn([{"role": "system", "content": "Be brief."}, user("Hi"), user(" Is there wifi? "), call, result])
