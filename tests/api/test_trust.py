@@ -34,6 +34,22 @@ def test_the_local_page_answers_first_but_overrules_no_reviewer(app):
     assert proxied.json["status"] == "pending"
 
 
+@local_only
+def test_the_local_page_takes_back_its_own_lessons_but_not_a_reviewers(app):
+    page, variant, other, own = app.visitor(), "Can I get online?", "Is there a socket?", "Any internet?"
+    made = app.admin.correct(QUESTION, "Yes.", question_variants=[variant])
+    app.admin.patch(f"/api/corrections/{made['id']}", {"counter_examples": [other]})
+
+    def same(question, **fields):
+        body = {"answer_id": page.lookup(question)["answer_id"], "correction_id": made["id"], **fields}
+        return page.post("/api/feedback/same", body)["status"]
+
+    assert page.vote(page.lookup(variant), "down", reason="wrong_match")["counter_example_status"] == "pending"
+    assert [same(variant, undo=True), same(other)] == ["pending", "pending"]
+    assert [same(own), same(own, undo=True)] == ["live", "live"]
+    assert [page.lookup(question)["verified"] for question in (variant, other, own)] == [True, False, False]
+
+
 @pytest.mark.parametrize("moderation", ["open", "local", "review"])
 @local_only
 def test_one_client_without_a_cookie_is_one_voter(make_app, moderation):

@@ -86,6 +86,13 @@ def _overrules_a_reviewer(tx: Transaction, caller: Caller, current: Correction |
     return by_the_team or current.status in ("rejected", "flagged")
 
 
+def _lesson_waits(tx: Transaction, caller: Caller, current: Correction, question: str) -> bool:
+    """The local page may take back what it taught itself, but not a reviewer's variant or counter-example."""
+    is_settled = not distinct_questions([question], without=[*current.wordings, *current.counter_examples])
+    undoes = is_settled and current.typed_by.get(question_id(question)) != caller.id
+    return caller.needs_review(tx.space.settings) or (undoes and _overrules_a_reviewer(tx, caller, current, current))
+
+
 def publish(
     tx: Transaction, current: Correction | None, offered: Content, author: str, public_question: str | None = None
 ) -> Correction:
@@ -131,7 +138,7 @@ def take_back_variant(space: Space, caller: Caller, correction_id: str, question
                 close_review(tx, current, item.id)
             tx.put(current)
         elif current.has_variant(question):
-            if caller.needs_review(space.settings):
+            if _lesson_waits(tx, caller, current, question):
                 return teach(tx, caller, current.id, "counter_example", question, asker)
             save_version(tx, current, _without_variant(current, question), caller.id, status=current.status)
         return Submitted(current.id, "live")
@@ -149,7 +156,7 @@ def teach(
     known = current.wordings if lesson == "variant" else current.counter_examples
     if normalise(question) in map(normalise, known):
         return Submitted(current.id, "live")
-    if not caller.needs_review(tx.space.settings):
+    if not _lesson_waits(tx, caller, current, question):
         learn(tx, current, lesson, question, caller.id, asker=asker)
         return Submitted(current.id, "live")
     if lesson == "variant":
