@@ -30,8 +30,8 @@ def test_the_local_page_answers_first_but_overrules_no_reviewer(app):
     for fields in ({}, {"context": {"plan": "pro"}}, {"valid_from": "2020-01-01"}):
         assert page.correct(QUESTION, "No.", **fields)["status"] == "pending"
     body = {"original_question": "Is there a pool?", "correct_answer": "Yes."}
-    proxied = page.send("POST", "/api/feedback/correct", body, headers={"x-forwarded-for": "203.0.113.9"})
-    assert proxied.json["status"] == "pending"
+    for proxied in ({"x-forwarded-for": "203.0.113.9"}, {"x-forwarded-proto": "https"}, {"host": "help.example.com"}):
+        assert page.send("POST", "/api/feedback/correct", body, headers=proxied).json["status"] == "pending"
 
 
 @local_only

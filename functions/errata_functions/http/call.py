@@ -19,7 +19,7 @@ from errata.records.callers import ADMIN, DEFAULT_SPACE, Caller
 from errata.settings import SPACE_PATTERN, is_loopback
 from errata.workflows import sign_in
 from errata_functions.http.fields import Page, PageQuery
-from errata_functions.http.origins import allowed_origin
+from errata_functions.http.origins import allowed_origin, host_in
 from errata_functions.http.routes import SECURITY, Access
 
 T = TypeVar("T")
@@ -127,8 +127,8 @@ class Call:
 
     def _is_local(self, address: str) -> bool:
         """A proxy on this machine, or another site's page, brings strangers in from a loopback address."""
-        signs = ("forwarded", "x-forwarded-for", "x-real-ip", "via", "x-errata-visitor")
-        relayed = any(name in self.headers for name in signs)
+        signs = ("forwarded", "x-forwarded-", "x-real-ip", "via", "x-errata-visitor")
+        relayed = any(name.startswith(signs) for name in self.headers) or not is_loopback(host_in(self.headers))
         return is_loopback(address) and not relayed and not allowed_origin(self.ports.settings, self.headers)
 
     def _cookie_reach(self) -> str:

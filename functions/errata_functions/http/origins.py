@@ -11,15 +11,17 @@ _OWN_HEADER = re.compile("x-errata-", re.IGNORECASE)
 _HEADER_NAME = re.compile(r"[\w.-]+", re.ASCII)
 
 
+def host_in(headers: Mapping[str, str]) -> str:
+    try:
+        return urlsplit(f"//{headers.get('host', 'localhost')}").hostname or ""
+    except ValueError:
+        return ""
+
+
 def check_host(settings: Settings, headers: Mapping[str, str]) -> None:
     """A page can point its own name at 127.0.0.1 (DNS rebinding); the Host header gives it away."""
-    if not settings.allowed_hosts:
-        return
-    try:
-        host = urlsplit(f"//{headers.get('host', 'localhost')}").hostname or ""
-    except ValueError:
-        host = ""
-    if not is_loopback(host) and host not in map(str.lower, settings.allowed_hosts):
+    host = host_in(headers)
+    if settings.allowed_hosts and not is_loopback(host) and host not in map(str.lower, settings.allowed_hosts):
         raise Forbidden("This Host is not allowed; add it to ERRATA_ALLOWED_HOSTS.", code="host_not_allowed")
 
 
