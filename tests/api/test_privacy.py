@@ -131,3 +131,11 @@ def test_a_refusal_quotes_no_askers_message(make_app):
     proposal = {"original_question": question, "correct_answer": "You cannot."}
     refusal = app.visitor("203.0.113.9").send("POST", "/api/feedback/correct", proposal)
     assert (refusal.status, "Pat" in refusal.message) == (409, False)
+
+
+@local_only
+def test_a_visitor_cannot_vote_on_anothers_private_answer_by_asking_the_same(model_app):
+    asker, other = model_app.visitor(), model_app.visitor()
+    asker.chat("Which tariff suits best?", cache=False)
+    path = f"/cache/entries/{other.lookup('Which tariff suits best?')['cache_entry_id']}/feedback"
+    assert [each.send("POST", path, {"vote": "up"}).status for each in (other, asker)] == [404, 200]

@@ -65,7 +65,7 @@ def vote(call: Call, body: AnswerVoteBody) -> Voted:
 @routes.post("/cache/entries/{id}/feedback", "contributor")
 def vote_on_cache_entry(call: Call, id: str, body: VoteBody) -> Voted:
     """Vote on the answer that a cache entry holds now."""
-    answer = answer_of_entry(call.space, id)
+    answer = answer_of_entry(call.space, id, call.caller)
     return Voted.model_validate(cast(call.space, call.caller.on_behalf_of(body.user), answer, body.feedback()))
 
 

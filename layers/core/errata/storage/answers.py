@@ -6,6 +6,7 @@ from errata.errors import NotFound
 from errata.ports import Space
 from errata.records.answers import AnswerRecord
 from errata.records.cache import CacheEntry, LatestAnswer, WaitingEntry
+from errata.records.callers import Caller
 from errata.records.corrections import Correction, Version
 from errata.records.provenance import text_id
 from errata.storage.reader import Reader
@@ -35,7 +36,7 @@ def _served(reader: Reader, hit: AnswerRecord) -> Iterator[str]:
             yield first.answer or ""
 
 
-def answer_of_entry(space: Space, entry_id: str) -> AnswerRecord:
+def answer_of_entry(space: Space, entry_id: str, voter: Caller) -> AnswerRecord:
     """For a vote by `cache_entry_id`: the answer that is stored, else the one that waits, else the latest given."""
     reader = Reader(space.store)
     keys = [kind.key_of(space.name, entry_id) for kind in (CacheEntry, WaitingEntry, LatestAnswer)]
@@ -58,5 +59,8 @@ def answer_of_entry(space: Space, entry_id: str) -> AnswerRecord:
             memo_scope=entry.memo_scope,
         )
     if latest := reader.get(LatestAnswer, keys[2]):
-        return get_answer(space, latest.answer_id)
+        answer = get_answer(space, latest.answer_id)
+        # Whoever asks the same question is told this id, so it gives a visitor no hold on another's private answer.
+        if answer.shared or voter.role != "visitor" or answer.asker == voter.id:
+            return answer
     raise NotFound(f"No answer was given under the cache entry id {entry_id}.")
