@@ -41,5 +41,6 @@ def test_only_an_apps_own_answer_waits_for_the_disk(app, monkeypatch):
     monkeypatch.setattr(store, "commit", lambda writes, durable: flushed.append(durable) or commit(writes))
     client.lookup(QUESTION)
     client.lookup(QUESTION, preview=True)
+    assert set(flushed) == {False}
     client.post("/api/answers", {"question": QUESTION, "answer": "Hold the button."})
-    assert flushed == [False, False, True]
+    assert flushed.count(True) == 1

@@ -47,7 +47,7 @@ class History:
 
 
 def test_no_private_text_reaches_another_and_no_retired_text_is_served(make_app, upstream, backend):
-    app = make_app(**upstream.settings, memo_recall="before", memo_threshold=0, memo_top_k=5, memo_phrases=False)
+    app = make_app(**upstream.settings, memo_recall="before", memo_threshold=0, memo_top_k=5)
     numbers, reached = count(), set()
     upstream.default = lambda request: f"Answer {mark()}."
 

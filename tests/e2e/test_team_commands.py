@@ -30,14 +30,14 @@ def test_an_admin_manages_people_and_webhooks_reads_the_log_and_erases_a_user(st
     assert (refused.returncode, refused.stdout) == (1, "The receiver answered 500.\n")
     run("webhooks", "delete", webhook, "--space", "docs")
 
-    for user in ("pat/1", "Zoë+pat@example.org"):
+    for user in ("pat/1", "Zoë+pat/%41@example.org"):
         server.call(
             "POST",
             "/api/answers",
             {"question": f"Where is the parcel of {user}?", "answer": "On its way.", "user": user},
         )
     assert json.loads(run("erase", "pat/1", "--yes", "--json"))["removed"] == 2
-    assert server.call("DELETE", "/api/users/Zo%C3%AB%2Bpat%40example.org")["removed"] == 2
+    assert server.call("DELETE", "/api/users/Zo%C3%AB%2Bpat%2F%2541%40example.org")["removed"] == 2
     run("people", "remove", server.call("GET", "/api/people")["items"][0]["id"][:8])
     run("audit", "--export", tmp_path / "audit.csv")
     lines = csv.DictReader((tmp_path / "audit.csv").read_text("utf-8-sig").splitlines())

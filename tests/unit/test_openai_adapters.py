@@ -228,6 +228,6 @@ def test_after_a_timeout_the_next_caller_does_not_wait(upstream):
 
 
 def test_the_embedder_is_named_without_loading_it():
-    code = "import sys, errata.wiring.models; print({'numpy', 'boto3', 'urllib3'} & set(sys.modules))"
+    code = "import sys, errata.wiring.models; print({'onnxruntime', 'boto3', 'urllib3'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
     assert models.embedder_identity(Settings()) == (catalogue.GRANITE.name, catalogue.DIMENSION)

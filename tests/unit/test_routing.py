@@ -17,7 +17,10 @@ def route(path, method="GET"):
     def reply(**given):
         return Response(200, "text/plain", json.dumps([path, given]))
 
-    return Route(method, path, "open", (lambda call, id: reply(id=id)) if "{id}" in path else lambda call: reply())
+    def of_one(call, id: str):
+        return reply(id=id)
+
+    return Route(method, path, "open", of_one if "{id}" in path else lambda call: reply())
 
 
 def send(function, path, method="GET", stage="$default"):

@@ -139,7 +139,8 @@ def _event(scope: Event, body: bytes) -> dict[str, Any]:
     headers = [pair for pair in headers if pair[0] != "x-forwarded-proto"] + [("x-forwarded-proto", scope["scheme"])]
     method = "GET" if scope["method"] == "HEAD" else scope["method"]
     address = scope["client"][0] if scope.get("client") else ""
-    return http_event(method, scope["path"], scope["query_string"].decode("latin-1"), headers, body, address)
+    path, query = (scope[part].decode("latin-1") for part in ("raw_path", "query_string"))
+    return http_event(method, path, query, headers, body, address)
 
 
 async def _read_body(receive: Receive, limit: int) -> bytes | None:
