@@ -30,6 +30,8 @@ from tests.support.upstream import MODEL, Upstream, streamed
 LITELLM = Path(sys.prefix, "litellm/bin/litellm")
 CORRECTIONS, MISSES, LONG_STREAMS, CHUNKS, SLOW_STREAMS, HITS = 1_000, 150, 7, 1_000, 200, 1_000
 SLOW_PAUSE = 0.5
+_EVERYDAY = json.loads((Path(__file__).parent / "sets" / "everyday.json").read_text())
+OTHER_TOPICS: list[str] = [row["question"] for row in _EVERYDAY["store"]]
 LISTS = ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES")
 
 
@@ -193,7 +195,8 @@ def main() -> None:
             eventually(lambda target=target: is_up(target))
         added(targets, others[MISSES : MISSES + 20], 5, 0)  # warms all three
         rows = {
-            "Added before the first token, p50, ms": added(targets, others[:MISSES], 5, 0),
+            "Added before the first token, on the stored topics, p50, ms": added(targets, others[:MISSES], 5, 0),
+            "Added before the first token, on other topics, p50, ms": added(targets, OTHER_TOPICS, 5, 0),
             f"Added to a stream of {CHUNKS:,} chunks, p50, ms": added(targets, unique[:LONG_STREAMS], CHUNKS, 1),
         }
         idle = hits(ours)
