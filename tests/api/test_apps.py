@@ -85,6 +85,16 @@ def test_what_stored_text_cannot_satisfy_is_not_cached(model_app, client):
     assert model_app.admin.items("/cache/entries") == []
 
 
+def test_a_task_is_done_anew_for_other_words(model_app, client):
+    def asking(text, **fields):
+        return source(client, messages=[TRANSLATE, {"role": "user", "content": text}], **fields)
+
+    asking("What is a subnet mask?")
+    model_app.drain()
+    assert [asking("what is a subnet mask"), asking("What's a subnet mask?", corrections="serve")] == ["cache", "cache"]
+    assert asking("What's a subnet mask?") == "model"
+
+
 def test_under_a_system_prompt_the_judge_says_whether_a_plain_answer_is_wanted(make_judged_app, judge):
     app = make_judged_app()
     app.admin.correct(QUESTION, FIX)

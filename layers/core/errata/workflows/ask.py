@@ -89,6 +89,7 @@ def _query(exchange: Exchange) -> Query:
         serve=_when_to_serve(asked),
         cache_scope=exchange.scope if exchange.uses_cache else None,
         cached_since=0 if asked.max_age is None else exchange.asked_at - asked.max_age,
+        words_matter=_may_set_a_task(asked),
         may_call_model=asked.call_model or asked.judge,
         without=get_answer(space, asked.instead_of).correction_id if asked.instead_of else None,
     )
@@ -102,8 +103,12 @@ def _when_to_serve(asked: Ask) -> Serve:
         return "yes" if asked.corrections == "serve" else "never"
     if not asked.is_plain:
         return "never"
-    # A system prompt may set a task, such as translating. An app that names the question has said that it is one.
-    return "if_confirmed" if instructions_in(asked.messages) and not asked.question else "yes"
+    return "if_confirmed" if _may_set_a_task(asked) else "yes"
+
+
+def _may_set_a_task(asked: Ask) -> bool:
+    """A system prompt may ask for a translation. An app that names the question, or says `serve`, wants answers."""
+    return bool(instructions_in(asked.messages)) and not asked.question and asked.corrections != "serve"
 
 
 def _relay(exchange: Exchange, ports: Ports, steps: Iterator[Step]) -> Generator[Event, None, Generated]:

@@ -43,6 +43,7 @@ class Query:
     without: str | None = None  # a correction that did not help
     cache_scope: str | None = None  # None leaves the cache out
     cached_since: float = 0
+    words_matter: bool = False  # as in translating: no other wording's cached answer will do
     may_call_model: bool = False
 
 
@@ -87,7 +88,7 @@ def look_up(space: Space, ports: Ports, query: Query) -> Found:
             _find_correction(space, ports, query if is_whole else replace(query, serve="never"), turn, leans, found)
         found.blind = not _NEEDED_TO_SEARCH.isdisjoint(report.degraded)
     if found.question and query.cache_scope and leans < LIMIT_FOR_THE_CACHE and not found.correction:
-        _find_cached(space, ports, found.question, query.cache_scope, query.cached_since, found)
+        _find_cached(space, ports, found.question, query.cache_scope, query, found)
     return found
 
 
@@ -202,22 +203,22 @@ def _choice_of_the_judge(
     )
 
 
-def _find_cached(space: Space, ports: Ports, question: str, scope: str, since: float, found: Found) -> None:
+def _find_cached(space: Space, ports: Ports, question: str, scope: str, query: Query, found: Found) -> None:
     with degradable("store"):
         entry = Reader(space.store).get(
             CacheEntry, CacheEntry.key_of(space.name, entry_id_of(space.name, scope, question))
         )
         # When its own entry no longer stands, the question goes to the model, not to a neighbour that may say the same.
         if entry and question_id(entry.question) == question_id(question):
-            if entry.created_at >= since and cache.is_servable(space, entry, found.near):
+            if entry.created_at >= query.cached_since and cache.is_servable(space, entry, found.near):
                 found.near_entries = [(entry, assessment := _same(entry.id, entry.question))]
                 found.entry, found.match = entry, _match(assessment, "exact")
             return
-    for vector in _embedded(ports, [question]).values():
+    for vector in _embedded(ports, [] if query.words_matter else [question]).values():
         with degradable("search"):
             found.near_entries = cache.by_meaning(space, ports, scope, question, vector, found.near)
     for entry, assessment in found.near_entries:
-        if assessment.outcome == "serve" and entry.created_at >= since:
+        if assessment.outcome == "serve" and entry.created_at >= query.cached_since:
             found.entry, found.match = entry, _match(assessment, "semantic")
 
 
