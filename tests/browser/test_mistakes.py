@@ -133,3 +133,15 @@ def test_a_fix_reached_through_a_variant_says_which_question_it_changes(serve, n
     press(entry(console, QUESTION), "Approve")
     expect(entries(console)).to_have_count(0)
     assert (served(server, other), served(server, QUESTION)) == (WRONG, RIGHT)
+
+
+def test_adding_a_wording_leaves_a_customers_letter_whole_and_private(serve, new_page):
+    server, letter = serve(moderation="review"), "Hello,\nhow long is my kettle covered?\nPat Quill"
+    stored, asked = correct(server), server.call("POST", "/lookup", {"question": letter})
+    server.call("POST", "/api/feedback/same", {"answer_id": asked["answer_id"], "correction_id": stored})
+    page = open_console(new_page(), server, f"correction?id={stored}")
+    press(page, "Edit")
+    shown = dialog(page).get_by_label("Other ways to ask").input_value()
+    submit_dialog(page, "Save", {"Other ways to ask": f"{shown}\n{PARAPHRASE}"})
+    saved = server.call("GET", f"/api/corrections/{stored}")
+    assert (saved["question_variants"], saved["private_wordings"]) == ([letter, PARAPHRASE], [letter])

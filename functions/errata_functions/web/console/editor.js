@@ -12,12 +12,21 @@ import { api, space } from "./session.js";
 export const draftName = (...parts) => [space.get(), ...parts].join(" ");
 export const tagsField = (tags = [], required = false) => field("Tags", "tags", { value: tags.join(", "), required, optional: !required, hint: "Separated by commas." });
 
-// A box cannot show a tag with a comma or a wording of several lines, so a list that was not touched stays as it is.
+// A box cannot show a tag with a comma, so a list that was not touched stays as it is.
 export const tagsOf = (typed, before = []) => (typed === before.join(", ") ? before : lines(typed.replaceAll(",", "\n")));
-const wordingsOf = (typed, before = []) => (String(lines(typed)) === String(lines(before.join("\n"))) ? before : lines(typed));
+
+// A wording of several lines is shown on one, and stays as it is. Cut up, a customer's letter would become public.
+const onOneLine = (wording) => lines(wording.replaceAll("\r", "\n")).join(" ");
+function wordingsOf(typed, before = []) {
+  const wordings = lines(typed).flatMap((line) => {
+    const untouched = before.filter((wording) => onOneLine(wording) === line);
+    return untouched.length ? untouched : line;
+  });
+  return [...new Set(wordings)];
+}
 
 const wordingsField = (label, name, list = [], hint = "One on each line.") =>
-  field(label, name, { value: list.join("\n"), rows: Math.min(6, list.length + 2), optional: true, hint });
+  field(label, name, { value: list.map(onOneLine).join("\n"), rows: Math.min(6, list.length + 2), optional: true, hint });
 
 export function answerFields(content, { variants = true, open } = {}) {
   const autofocus = Boolean(content.original_question);
@@ -92,7 +101,7 @@ export function editCorrection(correction) {
     const ask = () => {
       const gone = removedWordings(valuesOf(element), correction);
       const label = ["Stop giving this answer to ", gone.map((wording, place) => [place > 0 && ", ", h("q", wording)])];
-      const reworded = lines(element.elements.question_variants.value).some((wording) => !correction.question_variants.includes(wording));
+      const reworded = wordingsOf(element.elements.question_variants.value, correction.question_variants).some((wording) => !correction.question_variants.includes(wording));
       if (String(gone) + reworded !== removed.dataset.asked) fill(removed, gone.length > 0 && checkbox("block", label, !reworded));
       removed.dataset.asked = String(gone) + reworded;
     };
@@ -120,7 +129,7 @@ export function editCorrection(correction) {
 }
 
 function removedWordings(values, { question_variants: before }) {
-  const kept = [...wordingsOf(values.question_variants, before), ...lines(values.counter_examples)];
+  const kept = [...wordingsOf(values.question_variants, before), ...wordingsOf(values.counter_examples, before)];
   return before.filter((wording) => !kept.includes(wording));
 }
 
