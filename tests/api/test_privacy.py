@@ -54,10 +54,11 @@ def test_a_key_can_share_by_default_and_a_request_can_take_that_back(app):
     assert app.visitor().send("POST", "/chat", {"question": "Q?", "shared": True}).status == 403
 
 
-def test_a_customers_message_matches_but_is_shown_only_once_a_reviewer_gives_a_wording(model_app, upstream):
+@pytest.mark.parametrize("repeated", [{}, {"original_question": PAT}], ids=["by id", "and repeated"])
+def test_a_customers_message_matches_but_is_shown_only_once_a_reviewer_gives_a_wording(model_app, upstream, repeated):
     app = model_app
     said = app.visitor().chat(PAT)
-    made = app.admin.post("/api/feedback/correct", {"answer_id": said["answer_id"], "correct_answer": PAUSE})
+    made = app.admin.post("/api/feedback/correct", {"answer_id": said["answer_id"], "correct_answer": PAUSE} | repeated)
     app.drain()
     upstream.requests.clear()
     other = app.visitor().chat("How do I pause my plan?")

@@ -97,7 +97,7 @@ def correct(call: Call, body: CorrectBody) -> Corrected:
     if body.target == "served" and not served:
         raise Invalid("target: no correction stands behind this answer.")
     if answer:
-        fields = _what_was_said(caller, answer, served, body.target, fields)
+        fields = _what_was_said(answer, served, body.target, fields)
     if "original_question" not in fields:
         raise Invalid("original_question: required, unless an answer_id is given.")
     offered = Content(**fields)
@@ -155,7 +155,7 @@ def _served_correction(space: Space, answer: AnswerRecord) -> Correction | None:
 
 
 def _what_was_said(
-    caller: Caller, answer: AnswerRecord, served: Correction | None, target: str | None, fields: dict[str, Any]
+    answer: AnswerRecord, served: Correction | None, target: str | None, fields: dict[str, Any]
 ) -> dict[str, Any]:
     """The server's record of the wrong answer outranks the caller's."""
     said = {"wrong_answer": answer.answer, "wrong_answer_sources": answer.sources} if answer.answer else {}
@@ -168,7 +168,7 @@ def _what_was_said(
         return fields | said | own
     if "original_question" in fields:
         # A page that fills the box with the asker's message has not made it public.
-        return fields | said | {"private_wordings": [answer.question] if answer.question and not caller.reviews else []}
+        return fields | said | {"private_wordings": [answer.question] if answer.question else []}
     question = answer.standalone_question()
     # A variant is its correction's question. A match by meaning may be the very mistake, so that one is left alone.
     if served and not target and answer.match_kind == "exact":
