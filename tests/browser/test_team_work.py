@@ -14,6 +14,7 @@ from tests.browser.people import (
     dialog,
     entries,
     entry,
+    fact,
     flaws,
     go,
     open_console,
@@ -23,6 +24,7 @@ from tests.browser.people import (
     submit_dialog,
     vote,
 )
+from tests.support.server import eventually
 from tests.support.upstream import failure
 
 
@@ -132,6 +134,10 @@ def test_many_are_approved_tagged_and_deleted_at_once_and_the_cache_is_cleared(s
     submit_dialog(page, "Delete")
     expect(page.get_by_text("No corrections yet")).to_be_visible()
 
+    go(page, "Try a question")
+    page.get_by_label("Question").fill("What is a subnet mask?")
+    press(page, "Explain")
+    expect(page.get_by_role("heading", name="No person has checked it.")).to_be_visible()
     go(page, "Cached answers")
     press(page, "Clear the cache")
     submit_dialog(page, "Clear")
@@ -161,3 +167,18 @@ def test_a_viewer_is_offered_nothing_that_would_be_refused(serve, upstream, new_
     settled(page)
     look()
     assert (refused, offered) == ([], {"Search", "Explain", "Export", "Copy"})
+
+
+def test_the_overview_shows_the_judges_exam_and_its_share_of_the_hits(serve, judge, new_page):
+    server = serve(judge_enabled=True, judge_deadline=20, match_threshold=0.999)
+    correct(server)
+    eventually(lambda: server.call("GET", "/api/judge")["status"] == "passed")
+    judge.picks(QUESTION)
+    assert [server.call("POST", "/chat", {"question": each})["verified"] for each in (QUESTION, PARAPHRASE)] == [
+        True
+    ] * 2
+    page = open_console(new_page(), server)
+    expect(page.get_by_text("Passed the exam", exact=True)).to_be_visible()
+    expect(fact(page, "Answers served on its word")).to_have_text("1, or 50% of the verified ones")
+    press(page, "Examine it again")
+    expect(page.get_by_text("The exam has started.")).to_be_visible()

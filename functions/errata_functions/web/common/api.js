@@ -16,7 +16,7 @@ const BY_CODE = {
   rate_limited: "That was too much at once. Wait a minute and try again.",
 };
 const REWORDED = [
-  [/^(No |Nothing |Memo |Correction |Not a well-formed)[^]*\b(id|[0-9a-f]{16,})\b[^]*/i, "This is no longer there. It was deleted, or it has expired."],
+  [/^((no|nothing) [\w -]* the id |(memo|correction) [0-9a-f]{16}|not a well-formed id)[^]*/i, "This is no longer there. It was deleted, or it has expired."],
   [/^(must be given|must not be blank)\.$/, "This cannot be empty."],
   [/belongs to correction \w+ \((".*")\)/s, "belongs to the correction for $1"],
   [/belongs to correction \w+/, "belongs to another correction"],

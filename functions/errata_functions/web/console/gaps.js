@@ -33,7 +33,7 @@ function entry(gap, remove) {
     toast("Dismissed.");
     remove();
   }
-  const all = () => wordings(gap.wordings.map(({ question, asked }) => [question, h("span.hint", ` · ${plural(asked, "time")}`)]));
+  const all = () => wordings(gap.wordings.map(({ question, asked }) => [question, asked > 0 && h("span.hint", ` · ${plural(asked, "time")}`)]));
   const votes = gap.down_votes > 0 && badge("bad", plural(gap.down_votes, "down-vote"));
   return [
     h("div.titled", h("h2", { dir: "auto" }, gap.question), h("div.row", votes, gap.asked > 0 && badge("neutral", `Asked ${plural(gap.asked, "time")}`))),

@@ -124,7 +124,7 @@ export function searchableList(view, fields, { nothingYet, above, ...options }) 
   const filters = form({ fields, action: "Search", look: "plain", layout: "inline", submit });
   filters.role = "search";
   filters.addEventListener("change", (event) => event.target.matches("select") && filters.requestSubmit());
-  return [filters, above, list.element];
+  return [filters, [above, list.element]];
 }
 
 /** A fold whose content is fetched when it is first opened. */
