@@ -85,14 +85,17 @@ def test_what_stored_text_cannot_satisfy_is_not_cached(model_app, client):
     assert model_app.admin.items("/cache/entries") == []
 
 
-def test_a_task_is_done_anew_for_other_words(model_app, client):
-    def asking(text, **fields):
-        return source(client, messages=[TRANSLATE, {"role": "user", "content": text}], **fields)
+@pytest.mark.parametrize(
+    ("reply", "reworded"), [("Qu'est-ce qu'un masque de sous-réseau ?", "model"), ("Label: networking", "cache")]
+)
+def test_a_translation_is_not_served_for_other_words(model_app, client, upstream, reply, reworded):
+    def asking(text):
+        return source(client, messages=[TRANSLATE, {"role": "user", "content": text}])
 
+    upstream.script(reply)
     asking("What is a subnet mask?")
     model_app.drain()
-    assert [asking("what is a subnet mask"), asking("What's a subnet mask?", corrections="serve")] == ["cache", "cache"]
-    assert asking("What's a subnet mask?") == "model"
+    assert [asking("what is a subnet mask"), asking("What's a subnet mask?")] == ["cache", reworded]
 
 
 def test_under_a_system_prompt_the_judge_says_whether_a_plain_answer_is_wanted(make_judged_app, judge):

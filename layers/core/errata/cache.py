@@ -12,7 +12,7 @@ from errata.matching.neighbours import as_candidate, cosines_by_wording, nearest
 from errata.ports import Search, Space
 from errata.ports.index import Index, Shelf
 from errata.ports.matcher import Assessment, Candidate
-from errata.ports.models import Vector
+from errata.ports.models import Embedder, Vector
 from errata.records.cache import KIND, CacheEntry, Suppression, WaitingEntry, cache_source
 from errata.records.corrections import Correction, distinct_questions
 from errata.records.provenance import SourceChange
@@ -25,6 +25,7 @@ from errata.storage.wordings import applying
 from errata.telemetry import degradable
 
 _ASSESSED = 3
+_SAME_MEANING = 0.65
 _BRIEF_CHARS = 300
 _NEAR = 0.5
 _PARAPHRASES = 30
@@ -126,6 +127,11 @@ def _may_answer_other_words(entry: CacheEntry, question: str) -> bool:
         return False
     reported_too_often = len(entry.counter_examples) >= limits.COUNTER_EXAMPLES
     return not (reported_too_often or repeats_what_only_one_said(entry.question, entry.answer, question))
+
+
+def renders_its_question(embedder: Embedder, entry: CacheEntry) -> bool:
+    """A translation or a proofread copy means what its question does. In doubt so does an answer: that costs a call."""
+    return float(embedder.embed(entry.question) @ embedder.embed(entry.answer)) >= _SAME_MEANING
 
 
 def by_meaning(

@@ -89,7 +89,7 @@ def _query(exchange: Exchange) -> Query:
         serve=_when_to_serve(asked),
         cache_scope=exchange.scope if exchange.uses_cache else None,
         cached_since=0 if asked.max_age is None else exchange.asked_at - asked.max_age,
-        words_matter=_may_set_a_task(asked),
+        may_be_a_task=_may_set_a_task(asked),
         may_call_model=asked.call_model or asked.judge,
         without=get_answer(space, asked.instead_of).correction_id if asked.instead_of else None,
     )

@@ -43,7 +43,7 @@ class Query:
     without: str | None = None  # a correction that did not help
     cache_scope: str | None = None  # None leaves the cache out
     cached_since: float = 0
-    words_matter: bool = False  # as in translating: no other wording's cached answer will do
+    may_be_a_task: bool = False  # such as translating, for which another wording's cached answer will not do
     may_call_model: bool = False
 
 
@@ -214,12 +214,14 @@ def _find_cached(space: Space, ports: Ports, question: str, scope: str, query: Q
                 found.near_entries = [(entry, assessment := _same(entry.id, entry.question))]
                 found.entry, found.match = entry, _match(assessment, "exact")
             return
-    for vector in _embedded(ports, [] if query.words_matter else [question]).values():
+    for vector in _embedded(ports, [question]).values():
         with degradable("search"):
             found.near_entries = cache.by_meaning(space, ports, scope, question, vector, found.near)
     for entry, assessment in found.near_entries:
         if assessment.outcome == "serve" and entry.created_at >= query.cached_since:
-            found.entry, found.match = entry, _match(assessment, "semantic")
+            with degradable("embedder"):
+                if not (query.may_be_a_task and cache.renders_its_question(ports.embedder, entry)):
+                    found.entry, found.match = entry, _match(assessment, "semantic")
 
 
 def _same(entry_id: str, wording: str) -> Assessment:
