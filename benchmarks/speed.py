@@ -39,7 +39,7 @@ def gptcache(folder: Path, texts: Sequence[str]) -> Callable[[str], str | None]:
     )
     for text in texts:
         put(text, workload.ANSWER, cache_obj=cache)
-    granite = workload.new_granite()
+    granite = workload.new_granite()  # with nothing remembered
     return lambda text: "semantic" if get(text, cache_obj=cache) else None
 
 
