@@ -119,7 +119,7 @@ def other_floors(app, ids, queries):
     app.restart(memo_threshold=0)
     best = [(row["expect"], app.admin.post("/api/memos/recall", {"query": row["text"]})["items"][0]) for row in queries]
     app.restart(memo_threshold=None)
-    for floor in (0, 0.3, 0.35, 0.45):
+    for floor in (0, 0.35, 0.4, 0.47):
         right = [memo["score"] >= floor and ids[memo["id"]] == expected for expected, memo in best if expected]
         unrelated = [memo["score"] >= floor for expected, memo in best if not expected]
         print(f"  with a floor of {floor}: right memo first {share(right)}; for an unrelated query {share(unrelated)}")

@@ -22,11 +22,11 @@ from errata.telemetry import degradable
 _PARTS = 60
 _FROM_EACH_SEARCH = 12
 _TERMS = 64
-DEFAULT_THRESHOLD = 0.40
+DEFAULT_THRESHOLD = 0.43
 _KEYWORD_SHARE = 0.2
 _KEYWORD_SHARE_WITH_PHRASES = 0.35  # they spell out the synonyms, so a missing word says more
 # A part that has every word of the query passes the floor, whatever its vector says.
-_ALL_KEYWORDS = 0.42
+_ALL_KEYWORDS = 0.45
 _ALL_KEYWORDS_AND_NO_VECTOR = 0.7
 _NAMES_BONUS = 0.15
 _RECENCY_SHARE = 0.03
