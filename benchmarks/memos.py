@@ -3,7 +3,7 @@
     python -m benchmarks.memos [--set FILE] [quality] [size] [speed]
 
 With ERRATA_TEST_OPENSEARCH_URL, each is also measured with OpenSearch as the index. The store is SQLite either way.
-If FILE has a neighbour FILE-phrases.json, each is also measured with ERRATA_MEMO_PHRASES on: a server on loopback
+If FILE has a neighbour FILE-phrases.json, each is also measured with search phrases: a server on loopback
 replays those replies in the chat model's place.
 """
 

@@ -1,7 +1,7 @@
 """Finds and ranks the memos for a query, on a scale that is the same for every search engine.
 
-The weights and the floor were chosen on benchmarks/sets/memos-dev*.json, with the default embedder. The floor
-turns away about 95% of their unrelated queries.
+The weights were chosen on benchmarks/sets/memos-dev*.json, with the default embedder. The floor turns away about 95%
+of unrelated queries.
 """
 
 from collections.abc import Iterable, Mapping, Sequence, Set
