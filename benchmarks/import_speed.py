@@ -1,6 +1,6 @@
 """How the time and memory of import, export, undo, backup and restore grow with the number of rows.
 
-    python -m benchmarks.import_speed [--rows 10000 100000] [--reading-only]
+    python -m benchmarks.import_speed [--rows 10000 100000] [--only reading|commands]
 
 Each format is first read alone, beside the library that only parses it. Then the `errata` command runs against a new
 laptop's server, which embeds the rows in the background meanwhile, as it would for a user.
@@ -67,7 +67,7 @@ FORMATS = {
     ),
     "Azure TSV": (
         as_lines(
-            lambda q, a, v, t: f"{q}\t{a}\ttag:{t}\t{q}\n{v}\t{a}\ttag:{t}\t{q}\n",
+            lambda q, a, v, t: f"{q}\t{a}\ttag:{t}\t{q.split()[-1]}\n{v}\t{a}\ttag:{t}\t{q.split()[-1]}\n",
             "Question\tAnswer\tMetadata\tQnaId\n",
         ),
         "list(csv.reader(io.StringIO(text), delimiter='\\t'))",
@@ -168,14 +168,14 @@ def line(label: str, costs: list[Cost]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 100_000])
-    parser.add_argument("--reading-only", action="store_true")
+    parser.add_argument("--only", choices=["reading", "commands"])
     options = parser.parse_args()
     sizes = " | ".join(f"{count:,} rows" for count in options.rows)
     print(f"| | {sizes} | Growth of time, memory | Time beside the parser alone |", flush=True)
     with tempfile.TemporaryDirectory() as name:
-        for text in reading(Path(name), options.rows):
+        for text in () if options.only == "commands" else reading(Path(name), options.rows):
             tqdm.write(text)
-        runs = [] if options.reading_only else [commands(Path(name), count) for count in options.rows]
+        runs = [] if options.only == "reading" else [commands(Path(name), count) for count in options.rows]
     for label in runs[0] if runs else ():
         print(f"{line(label, [run[label] for run in runs])} |")
 
