@@ -29,8 +29,8 @@ from errata.adapters.models.granite import Granite, load_granite
 from errata.adapters.models.verifier import load_verifier
 from errata.matching import DEFAULT_THRESHOLD
 from errata.matching.cosine import DEFAULT_COSINE
-from errata.matching.readers import PairReader
 from errata.matching.verified import VerifiedMatcher
+from errata.ports.search import PairReader
 from training.episodes import Ask, Episode
 
 Point = tuple[float, float]  # recall and precision, in per cent

@@ -28,7 +28,7 @@ from errata.adapters.aws.index import OpenSearchIndex, connect
 from errata.errors import Unavailable
 from errata.memos.content import defused, extract
 from errata.memos.parts import parts_of
-from errata.ports.index import EntryRef, IndexEntry
+from errata.ports.search import EntryRef, IndexEntry
 from errata.ports.store import Put
 from errata.records.memos import KIND, Memo
 from errata.storage.reader import encode

@@ -23,8 +23,8 @@ from benchmarks import workload
 from benchmarks.workload import PARAPHRASES, STORED, percentiles, timed
 from errata.adapters.aws.index import OpenSearchIndex, connect
 from errata.language.normalise import question_id
-from errata.ports.index import EntryRef, Index, IndexEntry, Part, Shelf
 from errata.ports.models import Vector
+from errata.ports.search import EntryRef, Index, IndexEntry, Part, Shelf
 from tests.support import opensearch
 from tests.support.server import Server
 

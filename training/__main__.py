@@ -12,8 +12,8 @@ import torch
 
 from errata.adapters.models.granite import load_granite
 from errata.adapters.models.verifier import FORESTS, NETWORK, PIECES, CrossEncoder, Pieces, WordEncoder, load_verifier
-from errata.matching.readers import Encoder
 from errata.matching.verified import VerifiedMatcher
+from errata.ports.search import Encoder
 from errata.settings import load_settings
 from errata.wiring.folders import models_dir
 from training.episodes import family_episodes

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from errata.matching.readers import Encoder
-from errata.ports.matcher import Candidate
+from errata.ports.search import Candidate, Encoder
 from training.augment import misspell, roughen
 from training.families import Family
 from training.pool import Intent

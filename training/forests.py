@@ -10,9 +10,9 @@ import numpy as np
 
 from errata.matching.alignment import align
 from errata.matching.nearness import as_indexed
-from errata.matching.readers import Encoder, PairReader
 from errata.matching.verified import ENTRIES_CHECKED, SURELY_NOT, WORTH_CHECKING
 from errata.matching.verifier import Forest, objection
+from errata.ports.search import Encoder, PairReader
 from training.episodes import Episode, family_episodes, intent_episodes
 from training.families import Family
 from training.pool import Intent

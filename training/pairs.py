@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple, TypeVar
 
 from errata.matching.conflicts import conflict
-from errata.matching.readers import Encoder
+from errata.ports.search import Encoder
 from training.augment import OPENERS, change_number, misspell, roughen
 from training.families import Family
 

@@ -11,7 +11,7 @@ from random import Random
 import numpy as np
 
 from errata.matching.conflicts import conflict
-from errata.matching.readers import Encoder, PairReader
+from errata.ports.search import Encoder, PairReader
 from training.pairs import Pair
 
 TEXTS_AN_INTENT, SPARE_TEXTS = 60, 20

@@ -23,8 +23,7 @@ from errata_functions.http import origins
 from errata_functions.http.call import Call
 from errata_functions.http.parsing import describe_problems
 from errata_functions.http.resolver import Resolver
-from errata_functions.http.responses import JSON, Response
-from errata_functions.http.routes import Route
+from errata_functions.http.routes import JSON, Response, Route
 from errata_functions.runtime import lambda_ports, publish_metrics
 
 _DEFAULT_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}

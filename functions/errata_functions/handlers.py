@@ -4,29 +4,25 @@ from functools import cache
 
 from errata_functions.app import Api
 from errata_functions.http.call import Call
-from errata_functions.http.responses import JSON, Response
-from errata_functions.http.routes import Routes
+from errata_functions.http.routes import JSON, Response, Routes
 from errata_functions.routes import (
     asking,
     audit,
+    backup,
     check,
     corrections,
     curation,
     feedback,
     files,
-    keys,
     memos,
     metrics,
     openai,
     openai_responses,
     pages,
     people,
-    recall,
     review,
     service,
-    transfer_backup,
     upkeep,
-    users,
     votes,
     webhooks,
 )
@@ -53,7 +49,6 @@ FUNCTIONS = {
         openai.routes,
         openai_responses.routes,
         pages.routes,
-        recall.routes,
         service.routes,
         _own,
     ),
@@ -62,15 +57,13 @@ FUNCTIONS = {
     "admin": Api(
         cached_answers.routes,
         audit.routes,
-        keys.routes,
         metrics.routes,
         people.routes,
         webhooks.routes,
         memos.routes,
-        transfer_backup.routes,
+        backup.routes,
         files.routes,
         upkeep.routes,
-        users.routes,
         votes.routes,
     ),
 }

@@ -9,7 +9,7 @@ from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, pro
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 
 from errata.ports import Ports
-from errata.ports.index import EntryRef
+from errata.ports.search import EntryRef
 from errata.telemetry import reporting
 from errata.workflows.jobs import run_jobs, sweep
 from errata_functions.runtime import lambda_ports, publish_metrics

@@ -13,7 +13,7 @@ from typing import Any
 from errata.errors import ErrataError
 from errata_functions.app import Api, BrokenStream, body_of, is_stream
 from errata_functions.handlers import everything
-from errata_functions.http.responses import KEEP_ALIVE, KEEP_ALIVE_SECONDS
+from errata_functions.http.routes import KEEP_ALIVE, KEEP_ALIVE_SECONDS
 
 _INVOCATIONS = "/2018-06-01/runtime/invocation"
 _INVOCATION_ID = "Lambda-Runtime-Invocation-Id"

@@ -4,7 +4,7 @@ import pytest
 
 from errata.ports.store import Delete
 from errata.recent import FRESH_SECONDS
-from errata.records.keys import AppKey
+from errata.records.callers import AppKey
 from errata_functions.handlers import everything
 from tests.support.app import Client
 

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from errata.ports.index import Shelf
+from errata.ports.search import Shelf
 from tests.support.app import DAY
 
 QUESTION = "How do I reset a router to factory settings?"

@@ -8,7 +8,7 @@ import pytest
 
 from errata.adapters.local.index import LocalIndex
 from errata.errors import Unavailable
-from errata.ports.index import EntryRef, IndexEntry, Part, Shelf
+from errata.ports.search import EntryRef, IndexEntry, Part, Shelf
 from tests.support.app import local_only
 
 QUESTION = "How do I reset a router to factory settings?"

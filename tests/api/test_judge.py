@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from errata.matching.exam import EXAM
+from errata.matching.judge import EXAM
 from errata.ports import Space
 from errata.transfer.backup import is_data
 from errata.workflows.lookup import Query, look_up

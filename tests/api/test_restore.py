@@ -8,7 +8,7 @@ import pytest
 
 from errata.errors import Unavailable
 from errata.ports.store import Delete
-from errata.records.keys import AppKey
+from errata.records.callers import AppKey
 from errata.transfer import restore as restores
 from errata.transfer.backup_file import Tally, as_line
 from tests.support.app import App, Client, local_only

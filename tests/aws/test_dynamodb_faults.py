@@ -1,8 +1,7 @@
 import pytest
 
 from errata.errors import Unavailable
-from errata.ports.counters import Counter, CounterKey
-from errata.ports.store import ABSENT, Delete, Item, Key, Listing, Put, Stale
+from errata.ports.store import ABSENT, Counter, CounterKey, Delete, Item, Key, Listing, Put, Stale
 from errata.wiring import aws
 from tests.support import aws_faults as faults
 from tests.support.aws_faults import ALWAYS

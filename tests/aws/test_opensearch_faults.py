@@ -3,7 +3,7 @@ import pytest
 
 from errata.adapters.aws import index as adapter
 from errata.errors import Unavailable
-from errata.ports.index import EntryRef, IndexEntry, Part, Shelf
+from errata.ports.search import EntryRef, IndexEntry, Part, Shelf
 from errata.wiring import aws
 from tests.support import aws_faults as faults
 from tests.support import opensearch

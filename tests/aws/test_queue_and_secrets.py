@@ -1,7 +1,6 @@
 import pytest
 
-from errata.adapters.aws.clients import client
-from errata.adapters.aws.secrets import KEEP_SECONDS, RECHECK_SECONDS, AwsSecrets, SecretCache
+from errata.adapters.aws.services import KEEP_SECONDS, RECHECK_SECONDS, AwsSecrets, SecretCache, client
 from errata.errors import StartupError, Unavailable
 from errata.wiring import aws
 from tests.support import aws_faults as faults

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from errata.ports.index import EntryRef, IndexEntry, Part, Shelf
+from errata.ports.search import EntryRef, IndexEntry, Part, Shelf
 from tests.support.app import local_only
 
 SHELF = Shelf("s", "cache")

@@ -3,8 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from errata.ports.counters import Counter, CounterKey
-from errata.ports.store import ABSENT, MAX_WRITES, Check, Delete, Item, Key, Listing, Put, Stale
+from errata.ports.store import ABSENT, MAX_WRITES, Check, Counter, CounterKey, Delete, Item, Key, Listing, Put, Stale
 
 A, B = Key("p", "a"), Key("p", "b")
 

@@ -18,8 +18,7 @@ from errata_cli.server.connection import Connection
 from errata_cli.server.gateway import http_event
 from errata_functions import stream_runtime
 from errata_functions.app import Api
-from errata_functions.http.responses import EVENT_STREAM, KEEP_ALIVE, Response
-from errata_functions.http.routes import Routes
+from errata_functions.http.routes import EVENT_STREAM, KEEP_ALIVE, Response, Routes
 from tests.support.aws_lambda import RuntimeApi
 from tests.support.server import eventually
 

@@ -24,10 +24,10 @@ _RESOURCE_SETTINGS = """
 @cache
 def aws_server():
     """Starts moto and points this process and its children at it, for good: the adapters keep their clients."""
-    from errata.adapters.aws import clients, index
+    from errata.adapters.aws import index, services
 
     # moto serves one request at a time, and on a busy machine that can outlast timeouts that are meant for AWS.
-    clients.READ_SECONDS = index.SEARCH_SECONDS = 30
+    services.READ_SECONDS = index.SEARCH_SECONDS = 30
     server = AwsServer()
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         del os.environ[name]

@@ -2,8 +2,7 @@
 
 import pytest
 
-from errata.matching.exam import EXAM
-from errata.matching.judge import messages_for
+from errata.matching.judge import EXAM, messages_for
 
 _EXAM_REPLIES = {messages_for(task.case)[-1]["content"]: task.right for task in EXAM}
 

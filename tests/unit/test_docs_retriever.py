@@ -4,8 +4,8 @@ import threading
 import numpy as np
 import pytest
 
-from errata.adapters.models.docs import DocsRetriever
 from errata.adapters.models.quoter import QuotingModel
+from errata.adapters.models.retriever import DocsRetriever
 from errata.errors import StartupError, Unavailable
 from errata.ports.models import ModelRequest
 from tests.support.app import shared_granite

@@ -13,7 +13,7 @@ from errata.adapters.models.verifier import load_verified_matcher, load_verifier
 from errata.errors import StartupError
 from errata.matching.alignment import respelled
 from errata.matching.verified import VerifiedMatcher
-from errata.ports.matcher import Candidate
+from errata.ports.search import Candidate
 from tests.support.app import shared_granite
 
 LOOKALIKES = Path(__file__).parents[2] / "benchmarks" / "sets" / "lookalike.json"

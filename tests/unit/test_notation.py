@@ -8,7 +8,7 @@ from errata.adapters.models.verifier import load_verified_matcher
 from errata.language.normalise import normalise, question_id
 from errata.matching.cosine import CosineMatcher
 from errata.matching.tokens import nearly_identical
-from errata.ports.matcher import Candidate
+from errata.ports.search import Candidate
 from tests.support.app import shared_granite
 
 LOOP = "What does this print?\nfor i in range(3):\n    x = i\n{}print(x)"

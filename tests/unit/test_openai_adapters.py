@@ -10,7 +10,7 @@ import pytest
 from errata.adapters.models import catalogue
 from errata.adapters.models.openai import OpenAIEmbeddings
 from errata.adapters.models.openai_server import OpenAIServer
-from errata.adapters.models.remote_embedder import RemoteEmbedder
+from errata.adapters.models.remote import RemoteEmbedder
 from errata.errors import StartupError, Unavailable, UpstreamError
 from errata.ports.models import ModelRequest
 from errata.settings import Settings

@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from errata.language.greetings import only_greets
+from errata.language.messages import last_turn, only_greets
 from errata.language.parts import MAX_PARTS, is_document, parts_of, sole_question
-from errata.language.turns import last_turn
 from errata.limits import REQUEST_BYTES
 from errata.matching.tokens import nearly_identical
 

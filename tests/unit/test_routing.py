@@ -9,8 +9,7 @@ from errata.settings import Settings
 from errata.wiring import Wiring
 from errata_cli.server.gateway import http_event
 from errata_functions.app import Api
-from errata_functions.http.responses import Response
-from errata_functions.http.routes import Route
+from errata_functions.http.routes import Response, Route
 
 
 def route(path, method="GET"):

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from errata.settings import load_settings
-from errata.storage.index_state import current_state
+from errata.storage.outbox import current_state
 from errata.wiring import Wiring
 
 

@@ -11,7 +11,7 @@ from errata.telemetry import log
 from errata_cli.server.gateway import HttpReply, http_event
 from errata_functions.app import Api, BrokenStream, is_stream
 from errata_functions.http.parsing import most_bytes
-from errata_functions.http.responses import KEEP_ALIVE, KEEP_ALIVE_SECONDS
+from errata_functions.http.routes import KEEP_ALIVE, KEEP_ALIVE_SECONDS
 
 Event = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Event]]

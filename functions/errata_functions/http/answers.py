@@ -20,7 +20,7 @@ from errata.workflows.ask import Event, Started, ask
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Context, Name, NotBlank, Shared
 from errata_functions.http.parsing import check_storable
-from errata_functions.http.responses import EVENT_STREAM, Response
+from errata_functions.http.routes import EVENT_STREAM, Response
 
 OWN_HEADERS = "x-errata-"
 _MAX_AGE = re.compile(r'max-age="?([0-9]{1,12})"?')

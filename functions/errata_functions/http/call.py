@@ -8,8 +8,7 @@ from typing import TypeVar
 
 from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 
-from errata.access.keys import KEY_PREFIX, find_key
-from errata.access.people import TOKEN_PREFIX, as_caller, find_person
+from errata.access.credentials import KEY_PREFIX, TOKEN_PREFIX, as_caller, find_key, find_person
 from errata.access.quotas import address_pseudonym, admit_address
 from errata.access.signing import sign, verify
 from errata.errors import BadRequest, Forbidden, Invalid, Unauthorized

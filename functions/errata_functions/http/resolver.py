@@ -20,8 +20,7 @@ from errata.settings import SPACE_PATTERN
 from errata_functions.http.call import Call
 from errata_functions.http.fields import ID_PATTERN, Error, PageQuery
 from errata_functions.http.parsing import check_storable, json_body
-from errata_functions.http.responses import JSON, Response, page_that_fits
-from errata_functions.http.routes import SECURITY, Route
+from errata_functions.http.routes import JSON, SECURITY, Response, Route, page_that_fits
 
 _Id = Annotated[str, Path(pattern=ID_PATTERN)]
 _Space = Annotated[str, Query(alias="space", pattern=SPACE_PATTERN, description="One of the caller's spaces.")]

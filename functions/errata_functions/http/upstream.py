@@ -10,8 +10,7 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field
 
 from errata import limits
-from errata.access.keys import KEY_PREFIX
-from errata.access.people import TOKEN_PREFIX
+from errata.access.credentials import KEY_PREFIX, TOKEN_PREFIX
 from errata.errors import ErrataError
 from errata.language.calls import may_identify_the_asker
 from errata.ports.models import Json, Message, RawReply, Refusal
@@ -21,7 +20,7 @@ from errata.workflows.ask import Finished
 from errata_functions.http.answers import OWN_HEADERS, Options, headers_of
 from errata_functions.http.call import COOKIE, Call
 from errata_functions.http.fields import Name
-from errata_functions.http.responses import JSON, Response
+from errata_functions.http.routes import JSON, Response
 
 # Asks for the configured model, whichever that is.
 ANY_MODEL = "errata"

@@ -9,11 +9,9 @@ from errata import webhooks
 from errata.ports import Ports, Space
 from errata.stats import today, waiting_for_review
 from errata.storage.counts import spaces_in_use
-from errata.storage.index_state import current_state
-from errata.storage.outbox import backlog, webhooks_of
+from errata.storage.outbox import backlog, current_state, webhooks_of
 from errata_functions.http.call import Call
-from errata_functions.http.responses import Response
-from errata_functions.http.routes import Routes
+from errata_functions.http.routes import Response, Routes
 
 routes = Routes()
 

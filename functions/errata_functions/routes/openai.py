@@ -17,8 +17,7 @@ from errata_functions.http import upstream
 from errata_functions.http.answers import server_sent, streamed
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Reply
-from errata_functions.http.responses import KEEP_ALIVE, Response
-from errata_functions.http.routes import Routes
+from errata_functions.http.routes import KEEP_ALIVE, Response, Routes
 
 routes = Routes()
 

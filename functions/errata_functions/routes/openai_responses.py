@@ -20,8 +20,7 @@ from errata_functions.http.answers import server_sent, streamed
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Name, NotBlank
 from errata_functions.http.parsing import describe
-from errata_functions.http.responses import KEEP_ALIVE, Response
-from errata_functions.http.routes import Routes
+from errata_functions.http.routes import KEEP_ALIVE, Response, Routes
 from errata_functions.routes import openai_items, openai_output
 from errata_functions.routes.openai import Conversation
 

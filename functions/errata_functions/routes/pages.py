@@ -16,8 +16,7 @@ from errata.records.base import new_token
 from errata.settings import Settings
 from errata_functions.http.call import COOKIE, Call
 from errata_functions.http.fields import Body, Reply
-from errata_functions.http.responses import Response
-from errata_functions.http.routes import Routes
+from errata_functions.http.routes import Response, Routes
 from errata_functions.markdown import Element, tree_of
 
 routes = Routes()

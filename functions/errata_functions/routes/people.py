@@ -1,17 +1,21 @@
-"""The people of the team: who they are, and how they sign in."""
+"""The team's people and their sign-in, apps' keys, and erasing an end user."""
 
 from typing import Annotated, Literal
+from urllib.parse import unquote
 
+from aws_lambda_powertools.event_handler.openapi.params import Path
 from pydantic import Field
 
 from errata import limits
-from errata.access import people
-from errata.records.people import Person
+from errata.access import credentials
+from errata.ports import Space
+from errata.records.callers import CorrectionsMode, Person
+from errata.records.erasures import Erasure
 from errata.settings import Role
 from errata.storage.counts import spaces_in_use
-from errata.workflows import sign_in
+from errata.workflows import erasure, sign_in
 from errata_functions.http.call import Call
-from errata_functions.http.fields import Body, Moment, Name, Ok, Page, PageQuery, Reply, SpaceName
+from errata_functions.http.fields import Body, Context, Moment, Name, Ok, Page, PageQuery, Reply, SpaceName
 from errata_functions.http.routes import Routes
 
 routes = Routes()
@@ -79,21 +83,21 @@ class FinishBody(Body):
 def add_person(call: Call, body: NewPersonBody) -> NewPerson:
     """Make a personal token for a viewer, a reviewer or an admin."""
     spaces = body.granted(call)
-    people.check_may_grant(call.caller, spaces)
-    return NewPerson.of(*people.add_person(call.space, body.name.strip(), body.role, spaces))
+    credentials.check_may_grant(call.caller, spaces)
+    return NewPerson.of(*credentials.add_person(call.space, body.name.strip(), body.role, spaces))
 
 
 @routes.get("/api/people", "admin")
 def list_people(call: Call, query: PageQuery) -> Page[PersonView]:
     """List those who have a token and no space beyond yours."""
-    found = people.list_people(call.ports.store, call.caller, call.resume(query), query.limit)
+    found = credentials.list_people(call.ports.store, call.caller, call.resume(query), query.limit)
     return call.page([PersonView.model_validate(person) for person in found.items], found.after)
 
 
 @routes.delete("/api/people/{id}", "admin")
 def remove_person(call: Call, id: str) -> Ok:
     """End a personal token. On AWS it stops working within five seconds."""
-    people.remove_person(call.space, call.ports.recent, call.caller, id)
+    credentials.remove_person(call.space, call.ports.recent, call.caller, id)
     return Ok()
 
 
@@ -134,7 +138,87 @@ def finish_sign_in(call: Call, body: FinishBody) -> NewPerson:
 def sign_out(call: Call) -> Ok:
     """End the caller's token, if the company's sign-in gave it."""
     token = call.headers["authorization"].split()[-1]
-    person = people.find_person(call.ports.store, call.ports.recent, token, call.ports.now())
+    person = credentials.find_person(call.ports.store, call.ports.recent, token, call.ports.now())
     if person and person.subject:
-        people.remove_person(call.space, call.ports.recent, call.caller, person.id)
+        credentials.remove_person(call.space, call.ports.recent, call.caller, person.id)
     return Ok()
+
+
+class NewKeyBody(Body):
+    space: SpaceName | None = None
+    name: Name = "unnamed"
+    shared: bool = Field(False, description="Its answers hold nothing personal, unless a request says otherwise.")
+    corrections: CorrectionsMode = Field("auto", description="The default for its requests.")
+    context: Context = {}
+
+
+class KeyView(Reply):
+    id: str
+    space: str
+    name: str
+    shared: bool
+    corrections: CorrectionsMode
+    context: dict[str, str]
+    created_at: Moment
+
+
+class NewKey(KeyView):
+    key: str = Field(description="Shown this once; only its hash is stored.")
+
+
+@routes.post("/api/keys", "admin")
+def create_key(call: Call, body: NewKeyBody) -> NewKey:
+    """Make a key for an app, bound to one space."""
+    space = Space(body.space or call.space_name, call.ports, call.caller.actor)
+    call.caller.check_space(space.name)
+    defaults = body.model_dump(include={"shared", "corrections", "context"})
+    record, secret = credentials.create_key(space, body.name, **defaults)
+    return NewKey.model_validate(dict(record) | {"key": secret})
+
+
+@routes.get("/api/keys", "admin")
+def list_keys(call: Call, query: PageQuery) -> Page[KeyView]:
+    """List the keys of all your spaces, or with ?space= of one."""
+    found = credentials.list_keys(call.ports.store, call.listed_spaces, call.resume(query), query.limit)
+    return call.page([KeyView.model_validate(key) for key in found.items], found.after)
+
+
+@routes.delete("/api/keys/{id}", "admin")
+def revoke_key(call: Call, id: str) -> Ok:
+    """Revoke a key. On AWS it stops working within five seconds."""
+    credentials.revoke_key(call.space, call.ports.recent, call.caller, id)
+    return Ok()
+
+
+class EraseBody(Body):
+    user: Name
+
+
+class Erased(Ok):
+    id: str
+    finished: bool = Field(description="If false, the queue finishes it; GET /api/erasures/{id} says when.")
+    removed: int = Field(description="Records deleted.")
+    anonymised: int = Field(description="Records that stay, without the name and the private words.")
+    to_reword: list[str] = Field(description="Corrections that had no question but this user's message.")
+
+    @classmethod
+    def of(cls, state: Erasure) -> "Erased":
+        return cls.model_validate(dict(state) | {"finished": bool(state.finished_at)})
+
+
+@routes.delete("/api/users/{user}", "admin")
+def erase_user(call: Call, user: Annotated[str, Path(max_length=12 * limits.NAME_CHARS)]) -> Erased:
+    """Erase all that an end user of this space said or was told."""
+    return Erased.of(erasure.erase(call.space, unquote(user)))
+
+
+@routes.post("/api/erasures", "admin")
+def start_erasure(call: Call, body: EraseBody) -> Erased:
+    """Erase an end user, named in the body: there any character will do, and no proxy logs it."""
+    return Erased.of(erasure.erase(call.space, body.user))
+
+
+@routes.get("/api/erasures/{id}", "admin")
+def get_erasure(call: Call, id: str) -> Erased:
+    """Say how far an erasure has come."""
+    return Erased.of(erasure.progress(call.space, id))

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from errata import VERSION
-from errata.storage.index_state import State, current_state
+from errata.storage.outbox import State, current_state
 from errata.transfer.backup import UNFINISHED, restore_state
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Reply

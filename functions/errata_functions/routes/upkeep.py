@@ -5,8 +5,7 @@ from pydantic import Field
 from errata.ports import Space
 from errata.records.provenance import EVERY_SPACE
 from errata.stats import Usage, usage
-from errata.storage.index_state import State, current_state
-from errata.storage.outbox import backlog
+from errata.storage.outbox import State, backlog, current_state
 from errata.storage.transactions import transact
 from errata.votes.thresholds import Advice, advise
 from errata.workflows import migration, qualification, sources

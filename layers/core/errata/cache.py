@@ -10,15 +10,22 @@ from errata.language.keywords import Keywords
 from errata.language.normalise import question_id, same_answer
 from errata.matching.neighbours import as_candidate, cosines_by_wording, nearest_corrections, nearest_records
 from errata.ports import Search, Space
-from errata.ports.index import Index, Shelf
-from errata.ports.matcher import Assessment, Candidate
 from errata.ports.models import Embedder, Vector
+from errata.ports.search import Assessment, Candidate, Index, Shelf
 from errata.records.cache import KIND, CacheEntry, Suppression, WaitingEntry, cache_source
 from errata.records.corrections import Correction, distinct_questions
 from errata.records.provenance import SourceChange
 from errata.records.votes import Tally
-from errata.storage.currency import link_to_provenance, predates, retire_text_and_sweep, stands
-from errata.storage.links import Link, follow, question_topic, source_topic
+from errata.storage.currency import (
+    Link,
+    follow,
+    link_to_provenance,
+    predates,
+    question_topic,
+    retire_text_and_sweep,
+    source_topic,
+    stands,
+)
 from errata.storage.reader import Reader, Records, listed
 from errata.storage.transactions import Transaction, transact
 from errata.storage.wordings import applying

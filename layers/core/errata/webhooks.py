@@ -12,7 +12,7 @@ from itertools import islice
 from errata import VERSION, limits
 from errata.errors import Conflict, ErrataError, NotFound
 from errata.ports import Space, Storage
-from errata.ports.index import EntryRef
+from errata.ports.search import EntryRef
 from errata.ports.store import MAX_WRITES, Delete, Item, Put, Stale, Store
 from errata.ports.team import WebhookSender
 from errata.records.base import new_token

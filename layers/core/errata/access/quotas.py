@@ -5,7 +5,7 @@ import ipaddress
 from errata.access.signing import pseudonym
 from errata.errors import RateLimited
 from errata.ports import Secrets, Storage
-from errata.ports.counters import Counter, CounterKey
+from errata.ports.store import Counter, CounterKey
 from errata.telemetry import degradable
 
 

@@ -6,7 +6,7 @@ from errata.errors import Conflict, Invalid, NotFound
 from errata.language.normalise import digest, question_id, same_answer
 from errata.matching.neighbours import as_candidate, cosines_by_wording, nearest_records
 from errata.ports import Search, Space
-from errata.ports.index import Shelf
+from errata.ports.search import Shelf
 from errata.ports.store import Key, Listing
 from errata.records.base import Record, in_time_order
 from errata.records.corrections import KIND, Correction, Pointer, distinct_questions, pairs_of

@@ -10,8 +10,7 @@ from errata.records.corrections import KIND, Content, Correction, Pointer, Statu
 from errata.records.provenance import text_id
 from errata.records.review import ReviewItem
 from errata.storage import counts
-from errata.storage.currency import retire_text
-from errata.storage.links import Link, source_topic
+from errata.storage.currency import Link, retire_text, source_topic
 from errata.storage.reader import Reader
 from errata.storage.transactions import Transaction
 from errata.storage.wordings import locate

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from errata.language.greetings import only_greets
+from errata.language.messages import only_greets
 from errata.language.notation import lines_of
 
 MAX_PARTS = 8

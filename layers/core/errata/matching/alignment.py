@@ -8,9 +8,9 @@ import numpy as np
 
 from errata.matching.conflicts import unmatched_numbers
 from errata.matching.quantities import same_unit
-from errata.matching.readers import Encoder, Encoding
 from errata.matching.tokens import FUNCTION_WORDS, overlap, tokens
 from errata.ports.models import Vector
+from errata.ports.search import Encoder, Encoding
 
 _MATCHED = 0.7  # a word with no nearer counterpart than this has none
 _NEGATION = re.compile(

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from errata.language.normalise import normalise
 from errata.matching.conflicts import notation_conflict
-from errata.ports.matcher import MAX_RELATED, Assessment, Candidate, Outcome
 from errata.ports.models import Embedder
+from errata.ports.search import MAX_RELATED, Assessment, Candidate, Outcome
 
 DEFAULT_COSINE = 0.90
 _RELATED_MARGIN = 0.25

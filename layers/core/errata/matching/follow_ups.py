@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from errata.matching.readers import Encoder
+from errata.ports.search import Encoder
 
 _RIDGE = 1.0
 # Each line has a follow-up, with a star on the words that point back, and then a question that stands alone.

@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from errata.language.normalise import same_answer
-from errata.matching.readers import Encoder
 from errata.matching.tokens import overlap
-from errata.ports.matcher import Candidate
+from errata.ports.search import Candidate, Encoder
 
 _WORDINGS_ENCODED = 3  # of each candidate, when the index has another embedder
 _ROUNDING = 1e-4

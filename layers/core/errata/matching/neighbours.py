@@ -1,15 +1,14 @@
 """What lies near a question. k-NN proposes, and the store has the last word on what exists."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from errata.language.normalise import digest
 from errata.ports import Search, Space
-from errata.ports.index import Hit, Index, Part, Shelf
-from errata.ports.matcher import Assessment, Candidate, Outcome
 from errata.ports.models import Embedder, Vector
+from errata.ports.search import MAX_RELATED, Assessment, Candidate, Hit, Index, Outcome, Part, Shelf
 from errata.ports.store import Key
 from errata.records.base import R
 from errata.records.corrections import GENERAL, KIND, Context, Correction
@@ -22,6 +21,7 @@ _PARTS = 60
 _ENTRIES = 8
 _ASSESSED = 5
 _SPARE = 2  # corrections read for one wording; the index may still hold one that is gone
+_FOR_SEVERAL_PARTS = 8
 
 
 class Neighbour(NamedTuple):
@@ -128,3 +128,30 @@ def as_tied(assessment: Assessment) -> Assessment:
 def as_candidate(correction: Correction, cosines: dict[str, float]) -> Candidate:
     wordings, examples = tuple(correction.wordings), tuple(correction.counter_examples)
     return Candidate(correction.id, text_id(correction.correct_answer), wordings, cosines, examples)
+
+
+def blocked_in(searches: Sequence[Sequence[Neighbour]]) -> dict[str, Neighbour]:
+    """A counter-example of one part counts for the whole message."""
+    return {each.correction.id: each for search in searches for each in search if each.assessment.blocked}
+
+
+def merged(searches: Sequence[Sequence[Neighbour]]) -> list[Neighbour]:
+    """Each correction once, best first, and none served. Every search gets its best in before any gets its second."""
+    blocked = blocked_in(searches)
+    near = [
+        [each for each in search if each.assessment.outcome != "miss" and each.correction.id not in blocked]
+        for search in searches
+    ]
+    bests = sorted((search[0] for search in near if search), key=_promise, reverse=True)
+    guides: dict[str, Neighbour] = {}
+    for each in [*bests, *(each for search in near for each in search)]:
+        if len(guides) < (_FOR_SEVERAL_PARTS if len(searches) > 1 else MAX_RELATED):
+            guides.setdefault(each.correction.id, each.with_outcome("related"))
+    misses = {
+        each.correction.id: each for search in searches[:1] for each in search if each.assessment.outcome == "miss"
+    }
+    return [*guides.values(), *(each for id, each in (misses | blocked).items() if id not in guides)]
+
+
+def _promise(neighbour: Neighbour) -> tuple[bool, float]:
+    return neighbour.assessment.outcome == "serve", neighbour.assessment.nearness

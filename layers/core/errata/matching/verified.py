@@ -8,10 +8,9 @@ from errata.language.normalise import same_answer
 from errata.matching import DEFAULT_THRESHOLD
 from errata.matching.alignment import respelled
 from errata.matching.nearness import Near, by_nearness, cosine_between
-from errata.matching.readers import Encoder
 from errata.matching.tokens import FUNCTION_WORDS, nearly_identical, tokens
 from errata.matching.verifier import Fit, Verifier, objection
-from errata.ports.matcher import MAX_RELATED, Assessment, Candidate, Outcome
+from errata.ports.search import MAX_RELATED, Assessment, Candidate, Encoder, Outcome
 
 ENTRIES_CHECKED = 3
 WORTH_CHECKING = 0.08  # the chance, from nearness alone

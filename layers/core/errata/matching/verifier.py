@@ -9,8 +9,8 @@ import numpy as np
 
 from errata.matching.alignment import align
 from errata.matching.conflicts import conflict
-from errata.matching.readers import Encoder, PairReader
 from errata.matching.tokens import illegible
+from errata.ports.search import Encoder, PairReader
 
 
 class Forest:

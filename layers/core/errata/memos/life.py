@@ -5,14 +5,12 @@ from errata.language.normalise import question_id
 from errata.matching.neighbours import Neighbour, as_candidate, nearest_corrections, nearest_records
 from errata.memos.content import extract, fingerprint
 from errata.ports import Search, Space
-from errata.ports.index import Shelf
-from errata.ports.matcher import Outcome
+from errata.ports.search import Outcome, Shelf
 from errata.ports.store import Key
 from errata.records.corrections import Context, Correction, Pointer
 from errata.records.memos import KIND, PHRASES_JOB, Memo, Status
 from errata.records.review import ReviewItem
-from errata.storage.currency import predates, retire_text, stands
-from errata.storage.links import Link, follow, question_topic
+from errata.storage.currency import Link, follow, predates, question_topic, retire_text, stands
 from errata.storage.reader import Reader
 from errata.storage.transactions import Transaction, transact
 from errata.storage.wordings import by_hash

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from errata.language.normalise import unicode_form
 from errata.language.words import FUNCTION_WORDS, stem, word_set
-from errata.ports.index import Part
 from errata.ports.models import Vector
+from errata.ports.search import Part
 from errata.records.memos import Memo
 
 OPENING = "opening"

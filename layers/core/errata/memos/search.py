@@ -13,7 +13,7 @@ from errata.memos.content import shown
 from errata.memos.life import is_current
 from errata.memos.parts import Stretch, names_in, stretches_of, terms_of
 from errata.ports import Search, Space
-from errata.ports.index import Hit, Shelf
+from errata.ports.search import Hit, Shelf
 from errata.records.memos import KIND, Memo, Reach, RecalledMemo
 from errata.storage import counts
 from errata.storage.reader import Reader

@@ -9,11 +9,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol, TypeVar
 
 from errata.flights import Flights
-from errata.ports.counters import Counters
-from errata.ports.index import Index
-from errata.ports.matcher import Matcher
 from errata.ports.models import Embedder, Model, Retriever
-from errata.ports.store import Queue, Store
+from errata.ports.search import Index, Matcher
+from errata.ports.store import Counters, Queue, Store
 from errata.ports.team import IdentityProvider, WebhookSender
 from errata.recent import RecentCounts, RecentReads
 from errata.settings import Settings

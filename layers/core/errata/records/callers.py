@@ -1,4 +1,4 @@
-"""Who is calling, and what they may do."""
+"""Who may call: the people of the team, apps' keys, and the caller of one request."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,10 +6,14 @@ from typing import Literal
 
 from errata.errors import Forbidden
 from errata.ports import Actor
+from errata.ports.store import Key, Listing
+from errata.records.base import Record, in_time_order
+from errata.records.provenance import EVERY_SPACE
 from errata.settings import ROLES, Role, Settings
 
 DEFAULT_SPACE = "default"
 CorrectionsMode = Literal["auto", "serve", "guide", "off"]
+PEOPLE = "people"
 
 
 @dataclass(frozen=True)
@@ -85,3 +89,71 @@ ADMIN = Caller("admin", "admin", spaces=None)
 
 def is_of_the_team(caller_id: str) -> bool:
     return caller_id == ADMIN.id or caller_id.startswith("person:")
+
+
+class Person(Record):
+    """The holder of one personal token. Only its hash is stored."""
+
+    space: str = EVERY_SPACE
+    id: str
+    name: str
+    role: Role
+    spaces: list[str] | None  # None: every space
+    sha256: str
+    created_at: float
+    subject: str | None = None  # who they are to the company's sign-in, if that gave the token
+    removed: bool = False  # the record stays, so that no backup brings the token back
+
+    @staticmethod
+    def key_of(person_id: str) -> Key:
+        return Key(f"person#{person_id}")
+
+    def key(self) -> Key:
+        return self.key_of(self.id)
+
+    def listing(self) -> Listing | None:
+        return None if self.removed else Listing(PEOPLE, in_time_order(self.created_at, self.id))
+
+
+class AppKey(Record):
+    id: str
+    name: str
+    sha256: str
+    created_at: float
+    # Defaults for its requests.
+    shared: bool = False
+    corrections: CorrectionsMode = "auto"
+    context: dict[str, str] = {}
+
+    @staticmethod
+    def key_of(key_id: str) -> Key:
+        return Key(f"key#{key_id}")
+
+    def key(self) -> Key:
+        return self.key_of(self.id)
+
+    def listing(self) -> Listing:
+        return Listing("keys", in_time_order(self.created_at, self.id))
+
+    def caller(self) -> Caller:
+        return Caller(
+            "app",
+            f"app:{self.id}",
+            spaces=(self.space,),
+            shares=self.shared,
+            corrections=self.corrections,
+            context=self.context,
+        )
+
+
+class Revocation(Record):
+    """Stays for good, so that no backup brings the key back."""
+
+    id: str
+
+    @staticmethod
+    def key_of(key_id: str) -> Key:
+        return Key(AppKey.key_of(key_id).partition, "revoked")
+
+    def key(self) -> Key:
+        return self.key_of(self.id)

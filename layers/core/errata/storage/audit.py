@@ -11,10 +11,9 @@ from errata.ports import Space
 from errata.ports.store import Item, Key
 from errata.records.audit import AuditEntry, Thing
 from errata.records.base import Record, new_token
+from errata.records.callers import AppKey, Person
 from errata.records.corrections import Correction
-from errata.records.keys import AppKey
 from errata.records.memos import Memo
-from errata.records.people import Person
 from errata.records.review import ReviewItem
 from errata.records.votes import Tally
 from errata.records.webhooks import Event, EventType, Webhook

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from errata import limits
 from errata.ports import Space
-from errata.ports.counters import Counter, CounterKey, Counters
+from errata.ports.store import Counter, CounterKey, Counters
 from errata.records.callers import DEFAULT_SPACE
 from errata.records.corrections import Correction
 from errata.records.erasures import erasure_id

@@ -5,16 +5,15 @@ from errata.records.answers import AnswerRecord
 from errata.records.audit import AUDIT, AuditEntry
 from errata.records.base import Record
 from errata.records.cache import CacheEntry, WaitingEntry
+from errata.records.callers import AppKey, Person, Revocation
 from errata.records.corrections import Correction, Pointer, Version
 from errata.records.erasures import ERASURES, Erasure
-from errata.records.keys import AppKey, Revocation
 from errata.records.memos import Memo
-from errata.records.people import Person
 from errata.records.provenance import RetiredText, SourceChange
 from errata.records.review import Decision, ReviewItem
 from errata.records.votes import Tally, Vote, VoteEvent
 from errata.records.webhooks import WEBHOOKS, Webhook
-from errata.storage.links import Link
+from errata.storage.currency import Link
 from errata.storage.reader import decode
 
 # By the word in the partition's name, and the sort key up to its first "#".

@@ -1,15 +1,19 @@
-"""Work that the index still lacks. It is written with the change itself, so a failed queue send loses nothing."""
+"""What the index still lacks. A job is written with the change itself, so a failed queue send loses nothing."""
 
 import json
 from collections.abc import Sequence
+from typing import Literal
 
-from errata.ports.index import EntryRef
+from errata.ports import Storage
+from errata.ports.search import EntryRef
 from errata.ports.store import Key, Queue, Store
 from errata.records.base import Record
 from errata.records.webhooks import WEBHOOKS, Event, Webhook
-from errata.storage.reader import decode, walk_partition
+from errata.storage.reader import Reader, decode, walk_partition
 
 OUTBOX = "outbox"
+State = Literal["ready", "rebuilding"]
+STATE_KEY = Key("index-state")
 
 
 class Job(Record):
@@ -49,3 +53,24 @@ def wake_indexer(queue: Queue, refs: Sequence[EntryRef]) -> None:
 
 def backlog(store: Store) -> int:
     return store.count(OUTBOX)
+
+
+class IndexState(Record):
+    embedder: str
+    generation: str  # the index's own token
+    complete: bool = True  # False while a new index is being filled
+    rebuilding: bool = False
+    after: str | None = None  # how far the rebuild's walk through the store has come
+
+    def key(self) -> Key:
+        return STATE_KEY
+
+
+def current_state(storage: Storage, embedder_id: str) -> State:
+    """Rebuilding an index that is whole leaves it "ready"."""
+    return storage.recent.get(STATE_KEY, lambda: _read_state(storage, embedder_id))
+
+
+def _read_state(storage: Storage, embedder_id: str) -> State:
+    stored = Reader(storage.store).get(IndexState, STATE_KEY)
+    return "ready" if not stored or (stored.complete and stored.embedder == embedder_id) else "rebuilding"

@@ -9,9 +9,8 @@ from typing import TypeVar
 
 from errata.errors import Unavailable
 from errata.ports import Space
-from errata.ports.counters import Counter
-from errata.ports.index import EntryRef
-from errata.ports.store import ABSENT, Check, Delete, Item, Key, Put, Stale, Write
+from errata.ports.search import EntryRef
+from errata.ports.store import ABSENT, Check, Counter, Delete, Item, Key, Put, Stale, Write
 from errata.records.audit import AUDIT, Thing
 from errata.records.base import R, Record, new_token
 from errata.records.webhooks import EVENTS_JOB

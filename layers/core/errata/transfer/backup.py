@@ -6,13 +6,11 @@ from typing import Literal
 from errata import VERSION as RELEASE
 from errata.errors import Conflict
 from errata.ports import Ports
-from errata.ports.counters import CounterKey
-from errata.ports.store import Key, Store
+from errata.ports.store import CounterKey, Key, Store
 from errata.records.base import Model, Record
 from errata.records.verdicts import JUDGE_PREFIX
 from errata.records.webhooks import DELIVERIES_PREFIX, WEBHOOKS
-from errata.storage.index_state import STATE_KEY
-from errata.storage.outbox import OUTBOX
+from errata.storage.outbox import OUTBOX, STATE_KEY
 from errata.storage.reader import Reader
 from errata.transfer.backup_file import VERSION, CounterLine, Header, ItemLine, Tally, as_line
 from errata.transfer.uploads import PARTITION_PREFIX

@@ -14,8 +14,7 @@ from typing import Annotated, Literal
 from pydantic import Field, RootModel, StringConstraints
 
 from errata.errors import Invalid, TooLarge
-from errata.ports.counters import Counter, CounterKey
-from errata.ports.store import Item, Key, Listing
+from errata.ports.store import Counter, CounterKey, Item, Key, Listing
 from errata.records.base import FORMAT, Model, Record, new_token
 from errata.storage.kinds import record_of
 from errata.storage.reader import check_size

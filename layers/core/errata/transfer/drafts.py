@@ -7,8 +7,7 @@ from typing import Generic, TypeVar
 
 from errata.errors import Conflict, Invalid, NotFound, TooLarge
 from errata.ports import Space
-from errata.ports.counters import Counter, CounterKey
-from errata.ports.store import MAX_WRITES, Item, Key, Stale
+from errata.ports.store import MAX_WRITES, Counter, CounterKey, Item, Key, Stale
 from errata.storage.transactions import Transaction, transact
 
 Task = TypeVar("Task")

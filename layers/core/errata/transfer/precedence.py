@@ -10,22 +10,20 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from errata.language.normalise import question_id, same_answer
-from errata.ports.counters import Counter
-from errata.ports.store import Item, Key, Store
+from errata.ports.store import Counter, Item, Key, Store
 from errata.records.answers import AnswerRecord
 from errata.records.audit import AuditEntry
 from errata.records.base import Model, R, Record, in_time_order
 from errata.records.cache import CacheEntry
+from errata.records.callers import AppKey, Person, Revocation
 from errata.records.corrections import Correction, Pointer, Version
 from errata.records.erasures import Erasure
-from errata.records.keys import AppKey, Revocation
 from errata.records.memos import Memo
-from errata.records.people import Person
 from errata.records.provenance import Provenance, RetiredText, SourceChange
 from errata.records.review import ReviewItem
 from errata.records.votes import Tally, VoteEvent, partition_of
+from errata.storage.currency import Link
 from errata.storage.kinds import record_of
-from errata.storage.links import Link
 from errata.storage.reader import decode, encode
 from errata.workflows.erasure import users_named, without_user
 

@@ -7,11 +7,10 @@ from typing import Literal
 
 from errata.errors import Unavailable
 from errata.ports import Actor, Ports, Space
-from errata.ports.counters import Counter, CounterKey
-from errata.ports.store import ABSENT, MAX_WRITES, Delete, Item, Key, Put, Stale, Store, Write
+from errata.ports.store import ABSENT, MAX_WRITES, Counter, CounterKey, Delete, Item, Key, Put, Stale, Store, Write
 from errata.records.base import FORMAT, Model, Record
+from errata.records.callers import AppKey, Revocation
 from errata.records.corrections import Correction
-from errata.records.keys import AppKey, Revocation
 from errata.records.provenance import EVERY_SPACE
 from errata.storage import audit
 from errata.storage.counts import board, coverage, live_corrections_key

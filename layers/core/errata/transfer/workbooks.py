@@ -5,18 +5,20 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from itertools import repeat
 from typing import Any, Generic, TypeVar
 from xml.parsers import expat
 
 from openpyxl import load_workbook
 from openpyxl.packaging.relationship import get_rels_path
+from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils import range_boundaries
+from xlfmt import format_value
 
 from errata.errors import ErrataError, Invalid, TooLarge
 from errata.transfer.items import Item
-from errata.transfer.number_formats import as_text, plain
 from errata.transfer.options import Allowance, Findings, Options, unreadable
 from errata.transfer.tables import HEADER_SEARCH_ROWS, Line, find_table, no_header
 from errata.transfer.texts import SPREADSHEET_ERROR, shown
@@ -31,6 +33,10 @@ _PARTS_THAT_ARE_READ = re.compile(r"worksheets/|sharedStrings|styles|workbook|_r
 _MOST_HELD = 250_000  # XML elements: more than Excel's widest row, or its 65,000 styles or links
 _TEXTS_A_ROW = 5
 _LONGEST_FORMAT = 1_000  # Excel takes 255 characters
+# A spreadsheet shows these in its user's own order of day and month, which the file does not record.
+_LOCAL_DATES = (BUILTIN_FORMATS[14], BUILTIN_FORMATS[22])
+# Nor are the names of months and days known in any language but English, whose codes end in 09.
+_OTHER_LANGUAGE = re.compile(r"\[\$-(?!en-|[0-9a-f]{1,6}09\])", re.IGNORECASE)
 
 
 def read_workbook(data: bytes, options: Options, allowance: Allowance, findings: Findings) -> Iterator[Item]:
@@ -264,3 +270,27 @@ def _translated() -> Iterator[None]:
     except Exception as error:  # openpyxl lets through whatever a damaged part happens to raise
         cause = shown(str(error).partition("\n")[0] or type(error).__name__, 100).rstrip(".")
         raise unreadable(f"The workbook is damaged or cut off ({cause}); save it again as xlsx or CSV.") from error
+
+
+def as_text(value: object, number_format: str) -> str:
+    """The plain value, where the file does not tell how it is shown."""
+    if isinstance(value, date) and (number_format in _LOCAL_DATES or _OTHER_LANGUAGE.search(number_format)):
+        return plain(value)
+    # How many digits General shows depends on the column's width.
+    if number_format.lower() in ("", "general", "@"):
+        return plain(value)
+    try:
+        number = value / timedelta(days=1) if isinstance(value, timedelta) else value
+        return " ".join(format_value(number, number_format).split())
+    except (ArithmeticError, LookupError, ValueError):
+        return plain(value)
+
+
+def plain(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return f"{Decimal(f'{value:.15g}'):f}"  # a spreadsheet keeps 15 digits
+    if isinstance(value, datetime):
+        return value.date().isoformat() if value.time() == time() else value.isoformat(" ", "seconds")
+    return str(value)

@@ -8,8 +8,7 @@ from errata.errors import NotFound
 from errata.language.normalise import question_id, same_answer
 from errata.matching.neighbours import nearest_corrections
 from errata.ports import Search, Space
-from errata.ports.counters import Counter, CounterKey
-from errata.ports.store import Key
+from errata.ports.store import Counter, CounterKey, Key
 from errata.records.answers import AnswerRecord
 from errata.records.base import Record
 from errata.records.votes import Vote, partition_of

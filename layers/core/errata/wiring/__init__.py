@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from errata.flights import Flights
 from errata.ports import Clock, Secrets
-from errata.ports.counters import Counters
-from errata.ports.index import Index
 from errata.ports.models import Embedder, Model, Retriever
-from errata.ports.store import Queue, Store
+from errata.ports.search import Index
+from errata.ports.store import Counters, Queue, Store
 from errata.ports.team import IdentityProvider, WebhookSender
 from errata.recent import RecentCounts, RecentReads
 from errata.settings import Settings
@@ -19,7 +18,7 @@ from errata.wiring import aws, models
 
 if TYPE_CHECKING:
     from errata.adapters.models.granite import Granite
-    from errata.ports.matcher import Matcher
+    from errata.ports.search import Matcher
     from errata.wiring.local import Laptop
 
 T = TypeVar("T")

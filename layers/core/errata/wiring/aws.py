@@ -4,13 +4,12 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from errata.ports import Clock, Secrets
-from errata.ports.counters import Counters
-from errata.ports.index import Index
-from errata.ports.store import Queue, Store
+from errata.ports.search import Index
+from errata.ports.store import Counters, Queue, Store
 from errata.settings import Settings
 
 if TYPE_CHECKING:
-    from errata.adapters.aws.secrets import SecretCache
+    from errata.adapters.aws.services import SecretCache
     from errata.adapters.aws.table import Table
 
 
@@ -34,14 +33,13 @@ def index(settings: Settings, clock: Clock, embedder_name: str, dimension: int) 
 
 
 def queue(settings: Settings) -> Queue:
-    from errata.adapters.aws.clients import client
-    from errata.adapters.aws.queue import SqsQueue
+    from errata.adapters.aws.services import SqsQueue, client
 
     return SqsQueue(client("sqs"), str(settings.queue_url))
 
 
 def secrets(settings: Settings) -> Secrets:
-    from errata.adapters.aws.secrets import AwsSecrets
+    from errata.adapters.aws.services import AwsSecrets
 
     return AwsSecrets(settings, _secret_cache())
 
@@ -52,7 +50,7 @@ def read_secret(secret_id: str) -> str:
 
 
 def _table(settings: Settings) -> "Table":
-    from errata.adapters.aws.clients import client
+    from errata.adapters.aws.services import client
     from errata.adapters.aws.table import Table
 
     return Table(client("dynamodb", attempts=1), str(settings.table))
@@ -60,7 +58,6 @@ def _table(settings: Settings) -> "Table":
 
 @cache
 def _secret_cache() -> "SecretCache":
-    from errata.adapters.aws.clients import client
-    from errata.adapters.aws.secrets import SecretCache
+    from errata.adapters.aws.services import SecretCache, client
 
     return SecretCache(lambda: client("secretsmanager"))

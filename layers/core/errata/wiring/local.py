@@ -10,7 +10,7 @@ from errata.adapters.local.secrets import FileSecrets
 from errata.adapters.local.store import SCHEMA, SqliteCounters, SqliteQueue, SqliteStore
 from errata.errors import StartupError
 from errata.ports import Clock
-from errata.ports.index import EntryRef
+from errata.ports.search import EntryRef
 from errata.ports.store import Put
 from errata.records.callers import DEFAULT_SPACE
 from errata.settings import Settings

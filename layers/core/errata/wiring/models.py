@@ -23,7 +23,7 @@ def embedder_identity(settings: Settings) -> tuple[str, int]:
 def embedder(settings: Settings, local: Callable[[], Embedder]) -> Embedder:
     if settings.embedder == "granite":
         return local()
-    from errata.adapters.models.remote_embedder import TIMEOUT, RemoteEmbedder
+    from errata.adapters.models.remote import TIMEOUT, RemoteEmbedder
 
     name, dimension = embedder_identity(settings)
     if settings.embedder == "bedrock":
@@ -67,7 +67,7 @@ def retriever(settings: Settings, embedder: Callable[[], Embedder]) -> Retriever
         client = bedrock.client("bedrock-agent-runtime", bedrock.RETRIEVAL_SECONDS)
         return bedrock.KnowledgeBase(client, settings.knowledge_base_id)
     if settings.docs_dir:
-        from errata.adapters.models.docs import DocsRetriever
+        from errata.adapters.models.retriever import DocsRetriever
 
         return DocsRetriever(settings.docs_dir, embedder, settings.data_dir)
     return None

@@ -10,7 +10,8 @@ from errata.language.prompt import build_prompt
 from errata.matching.grades import Paper, has_the_words_of
 from errata.ports import Ports, Space
 from errata.ports.models import ModelReply, ModelRequest
-from errata.records.checks import Pass
+from errata.ports.store import Key
+from errata.records.base import Record
 from errata.records.corrections import Correction
 from errata.storage.reader import Reader
 from errata.storage.transactions import transact
@@ -19,6 +20,22 @@ from errata.workflows.generation import call_model
 
 Outcome = Literal["learned", "right", "wrong", "regressed"]
 Grader = Literal["text", "model", "words"]
+
+
+class Pass(Record):
+    """The last time that the model answered a correction's question rightly by itself. It holds nobody's words."""
+
+    correction_id: str
+    answer_digest: str  # a correction with a new answer starts afresh
+    model: str
+    passed_at: float
+
+    @staticmethod
+    def key_of(space: str, correction_id: str) -> Key:
+        return Key(f"{space}#pass#{correction_id}")
+
+    def key(self) -> Key:
+        return self.key_of(self.space, self.correction_id)
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,8 @@ from errata.language.normalise import question_id
 from errata.matching.conflicts import conflict
 from errata.matching.neighbours import nearest_corrections
 from errata.ports import Search, Space
-from errata.ports.counters import Counter, CounterKey
 from errata.ports.models import Embedder, Vector
-from errata.ports.store import Key, Put
+from errata.ports.store import Counter, CounterKey, Key, Put
 from errata.records.answers import AnswerRecord, Ask
 from errata.records.base import Record
 from errata.storage import counts

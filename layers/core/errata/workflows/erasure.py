@@ -22,12 +22,11 @@ from errata.records.audit import AuditEntry
 from errata.records.base import Record
 from errata.records.cache import KIND as CACHE
 from errata.records.cache import CacheEntry
+from errata.records.callers import AppKey, Person
 from errata.records.corrections import KIND as CORRECTION
 from errata.records.corrections import Content, Correction, Version
 from errata.records.erasures import ERASED, ERASURE_JOB, ERASURES, Erasure, erasure_id
-from errata.records.keys import AppKey
 from errata.records.memos import Memo
-from errata.records.people import Person
 from errata.records.provenance import SourceChange
 from errata.records.review import ReviewItem
 from errata.records.verdicts import JUDGE_PREFIX

@@ -16,8 +16,8 @@ from errata.language.normalise import digest, question_id
 from errata.memos.search import Scored
 from errata.ports import Search, Space
 from errata.ports.completions import clean_text
-from errata.ports.counters import Counter
 from errata.ports.models import Chunk, ModelReply
+from errata.ports.store import Counter
 from errata.records.answers import Answer, AnswerRecord, Ask, Match, Related, Transcript
 from errata.records.base import new_token
 from errata.records.cache import KIND as CACHE

@@ -4,7 +4,7 @@ from typing import Literal
 
 from errata.language.normalise import normalise
 from errata.ports import Ports, Space
-from errata.ports.matcher import Assessment, Outcome
+from errata.ports.search import Assessment, Outcome
 from errata.records.answers import Ask
 from errata.records.base import Model
 from errata.records.corrections import Context

@@ -11,7 +11,7 @@ from errata.matching.neighbours import wording_parts
 from errata.memos import life
 from errata.memos.parts import parts_of
 from errata.ports import Search, Space
-from errata.ports.index import EntryRef, Part
+from errata.ports.search import EntryRef, Part
 from errata.ports.store import ABSENT, Check, Delete, Key, Stale
 from errata.records.cache import KIND as CACHE
 from errata.records.cache import CacheEntry
@@ -20,8 +20,7 @@ from errata.records.corrections import Correction
 from errata.records.memos import KIND as MEMO
 from errata.records.memos import Memo
 from errata.records.provenance import RetiredText, text_id
-from errata.storage.currency import stands
-from errata.storage.links import Link, correction_topic, follow, memo_topic, text_topic
+from errata.storage.currency import Link, correction_topic, follow, memo_topic, stands, text_topic
 from errata.storage.reader import Reader, walk_partition
 from errata.storage.transactions import Transaction, transact
 from errata.votes import complaints

@@ -10,7 +10,7 @@ from itertools import islice
 from errata import webhooks
 from errata.errors import ErrataError, Unavailable
 from errata.ports import Ports, Space
-from errata.ports.index import EntryRef, IndexEntry
+from errata.ports.search import EntryRef, IndexEntry
 from errata.ports.store import Delete, Item, Stale
 from errata.records.corrections import KIND as CORRECTION
 from errata.records.erasures import ERASURE_JOB

@@ -7,20 +7,18 @@ from functools import partial
 from typing import Literal
 
 from errata import cache, limits
-from errata.language.messages import instructions_in
+from errata.language.messages import Turn, instructions_in, last_turn
 from errata.language.normalise import question_id
 from errata.language.parts import parts_of, sole_question
-from errata.language.turns import Turn, last_turn
-from errata.matching.guides import blocked_in, merged
 from errata.matching.judge import case_for, options_for
-from errata.matching.neighbours import Neighbour, as_tied, nearest_corrections
+from errata.matching.neighbours import Neighbour, as_tied, blocked_in, merged, nearest_corrections
 from errata.ports import Ports, Space
-from errata.ports.matcher import Assessment
 from errata.ports.models import Message, Vector
+from errata.ports.search import Assessment
 from errata.records.answers import Match, MatchKind
 from errata.records.cache import CacheEntry, entry_id_of
 from errata.records.corrections import Correction
-from errata.storage.index_state import current_state
+from errata.storage.outbox import current_state
 from errata.storage.reader import Reader
 from errata.storage.wordings import applying
 from errata.telemetry import degradable, mark_degraded, reporting

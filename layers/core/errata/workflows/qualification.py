@@ -9,8 +9,7 @@ from pydantic import Field
 from errata.access.quotas import spend_model_call
 from errata.errors import Conflict, ErrataError, UpstreamError
 from errata.language.normalise import digest
-from errata.matching.exam import EXAM, MISSES_ALLOWED
-from errata.matching.judge import INSTRUCTION, messages_for, verdict_in
+from errata.matching.judge import EXAM, INSTRUCTION, MISSES_ALLOWED, messages_for, verdict_in
 from errata.ports import Ports, Space
 from errata.ports.models import ModelRequest
 from errata.records.base import Model

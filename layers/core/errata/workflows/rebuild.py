@@ -5,8 +5,7 @@ import time
 from errata.ports import Ports, Space
 from errata.ports.store import Put
 from errata.records.callers import DEFAULT_SPACE
-from errata.storage.index_state import STATE_KEY, IndexState
-from errata.storage.outbox import Job, backlog, wake_indexer
+from errata.storage.outbox import STATE_KEY, IndexState, Job, backlog, wake_indexer
 from errata.storage.reader import Reader, encode
 from errata.storage.transactions import Transaction, transact
 from errata.telemetry import degradable

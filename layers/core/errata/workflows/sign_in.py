@@ -5,13 +5,12 @@ import json
 import secrets
 
 from errata import limits
-from errata.access.people import add_person
+from errata.access.credentials import add_person
 from errata.access.signing import pseudonym, sign, verify
 from errata.errors import Forbidden, NotFound, Unauthorized
 from errata.ports import Ports, Space
 from errata.ports.team import Identity, IdentityProvider, SignInAttempt
-from errata.records.callers import Caller
-from errata.records.people import Person
+from errata.records.callers import Caller, Person
 from errata.records.provenance import EVERY_SPACE
 from errata.settings import ROLES, Role, Settings
 

@@ -13,7 +13,7 @@ from errata.records.callers import DEFAULT_SPACE
 from errata.records.corrections import KIND as CORRECTION
 from errata.records.corrections import Correction
 from errata.records.provenance import ANY_DOCUMENT, ANY_NEW_DOCUMENT, EVERY_SPACE, SourceChange, cites
-from errata.storage.links import Link, follow, source_topic
+from errata.storage.currency import Link, follow, source_topic
 from errata.storage.reader import decode, encode, walk_partition
 from errata.storage.transactions import Transaction, transact
 from errata.workflows.index import drop_if_outdated

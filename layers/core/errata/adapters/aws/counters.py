@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from errata.adapters.aws.table import LIVE, ConditionFailed, Row, Table, integer, is_live, number, row_key
 from errata.ports import Clock
-from errata.ports.counters import Counter, CounterKey
+from errata.ports.store import Counter, CounterKey
 
 _FORMAT = 1
 _RANKS_INDEX = "ranks"

@@ -21,11 +21,11 @@ from opensearchpy import (
     Urllib3AWSV4SignerAuth,
 )
 
-from errata.adapters.aws.clients import AWS_ERRORS, CONNECTIONS, session
+from errata.adapters.aws.services import AWS_ERRORS, CONNECTIONS, session
 from errata.errors import Unavailable
 from errata.ports import Clock
-from errata.ports.index import EntryRef, Hit, IndexEntry, Shelf
 from errata.ports.models import Vector
+from errata.ports.search import EntryRef, Hit, IndexEntry, Shelf
 
 Json = dict[str, Any]
 

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from botocore.exceptions import ClientError, HTTPClientError
 from botocore.exceptions import ConnectionError as NotConnected
 
-from errata.adapters.aws.clients import AWS_ERRORS, CONNECTIONS, error_code, unavailable
+from errata.adapters.aws.services import AWS_ERRORS, CONNECTIONS, error_code, unavailable
 from errata.errors import Unavailable
 
 Row = dict[str, Any]  # attributes in DynamoDB's typed JSON

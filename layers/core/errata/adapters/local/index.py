@@ -12,8 +12,8 @@ from errata.adapters.local.parts import SCHEMA, Parts
 from errata.errors import StartupError, Unavailable
 from errata.language.normalise import digest
 from errata.ports import Clock
-from errata.ports.index import EntryRef, Hit, IndexEntry, Shelf
 from errata.ports.models import Vector
+from errata.ports.search import EntryRef, Hit, IndexEntry, Shelf
 from errata.telemetry import log
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

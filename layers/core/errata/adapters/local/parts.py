@@ -14,8 +14,8 @@ from errata.adapters.local.graph import Graph
 from errata.adapters.local.store import UNEXPIRED
 from errata.language.normalise import digest
 from errata.ports import Clock
-from errata.ports.index import EntryRef, Hit, IndexEntry, Shelf
 from errata.ports.models import Vector
+from errata.ports.search import EntryRef, Hit, IndexEntry, Shelf
 
 SCHEMA = [
     """

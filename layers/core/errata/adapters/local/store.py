@@ -9,8 +9,20 @@ from typing import Any
 from errata.adapters.local.database import Database
 from errata.errors import Unavailable
 from errata.ports import Clock
-from errata.ports.counters import Counter, CounterKey
-from errata.ports.store import ABSENT, MAX_WRITES, Delete, Item, Key, Listing, Page, Put, Stale, Write
+from errata.ports.store import (
+    ABSENT,
+    MAX_WRITES,
+    Counter,
+    CounterKey,
+    Delete,
+    Item,
+    Key,
+    Listing,
+    Page,
+    Put,
+    Stale,
+    Write,
+)
 
 SCHEMA = [
     """

@@ -1,4 +1,4 @@
-"""What every remote model shares: a deadline, and failures in terms that a caller can act on."""
+"""What every remote model and embedder shares: a deadline, and failures in terms that a caller can act on."""
 
 import json
 import math
@@ -6,16 +6,22 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
+from functools import lru_cache
+from typing import Any, Protocol, TypeVar
 
-from errata.errors import UpstreamError
-from errata.ports.models import RawReply, Refusal
+import numpy as np
+
+from errata.errors import Unavailable, UpstreamError
+from errata.ports.models import RawReply, Refusal, Vector
 
 T = TypeVar("T")
 MODEL = "The model"
 EMBEDDER = "The embedder"
 CONNECT_SECONDS = 3.0
 _MESSAGE_CHARS = 500
+TIMEOUT = 3.0
+# Several steps embed one question. After a timeout they must not each wait for another.
+_REST_AFTER_TIMEOUT = 5.0
 
 
 def within(deadline: float, call: Callable[[], T], who: str = MODEL) -> T:
@@ -90,3 +96,51 @@ def openai_error(status: int, message: str, code: str | None) -> RawReply:
     kind = "server_error" if status >= 500 else "invalid_request_error"
     body = {"error": {"message": message, "type": kind, "param": None, "code": code}}
     return RawReply(status, {"content-type": "application/json"}, json.dumps(body).encode())
+
+
+class Embeddings(Protocol):
+    max_bytes: int  # of UTF-8 text that the model is sure to read; a token is at least one byte
+
+    def fetch(self, text: str, deadline: float) -> Any:
+        """The vector as the remote sent it. Raises UpstreamError."""
+
+
+class RemoteEmbedder:
+    def __init__(self, name: str, dimension: int, embeddings: Embeddings, timeout: float = TIMEOUT) -> None:
+        self.name = name
+        self.dimension = dimension
+        self._embeddings = embeddings
+        self._timeout = timeout
+        self._resting_until = 0.0
+        self._remembered = lru_cache(maxsize=512)(self._embed)
+
+    def embed(self, text: str) -> Vector:
+        return self._remembered(text.encode()[: self._embeddings.max_bytes].decode(errors="ignore"))
+
+    def reads_whole(self, text: str) -> bool:
+        return len(text.encode()) <= self._embeddings.max_bytes
+
+    def _embed(self, text: str) -> Vector:
+        if time.monotonic() < self._resting_until:
+            raise Unavailable("The embedder did not answer in time.")
+        deadline = time.monotonic() + self._timeout
+        try:
+            numbers = within(deadline, lambda: self._embeddings.fetch(text, deadline), EMBEDDER)
+        except UpstreamError as error:
+            if time.monotonic() >= deadline:
+                self._resting_until = time.monotonic() + _REST_AFTER_TIMEOUT
+            raise Unavailable(error.message) from error
+        return self._unit_vector(numbers)
+
+    def _unit_vector(self, numbers: Any) -> Vector:
+        if not (isinstance(numbers, list) and all(isinstance(number, int | float) for number in numbers)):
+            raise Unavailable("The embedder's reply holds no vector.")
+        if len(numbers) != self.dimension:
+            raise Unavailable(
+                f"The embedder gives {len(numbers)} dimensions, but ERRATA_EMBEDDER_DIMENSION is {self.dimension}."
+            )
+        vector = np.array(numbers, dtype=np.float64)
+        length = float(np.linalg.norm(vector))
+        if not 0 < length < np.inf:
+            raise Unavailable("The embedder gave a vector with no direction.")
+        return (vector / length).astype(np.float32)

@@ -16,10 +16,9 @@ from errata.adapters.models.piece_table import PieceTable
 from errata.adapters.models.runtime import compiled, open_session
 from errata.errors import StartupError
 from errata.matching import DEFAULT_THRESHOLD
-from errata.matching.readers import Encoding
 from errata.matching.verified import VerifiedMatcher
 from errata.matching.verifier import Forest, Verifier
-from errata.ports.matcher import Matcher
+from errata.ports.search import Encoding, Matcher
 
 MODELS = Path(__file__).parent
 FORESTS, NETWORK, PIECES = "verifier_forests.json", "verifier_network.onnx", "verifier_pieces.npz"
