@@ -14,18 +14,9 @@ from errata.ports.models import Embedder, Vector
 from errata.ports.search import Assessment, Candidate, Index, Shelf
 from errata.records.cache import KIND, CacheEntry, Suppression, WaitingEntry, cache_source
 from errata.records.corrections import Correction, distinct_questions
-from errata.records.provenance import SourceChange
+from errata.records.provenance import Link, SourceChange, question_topic, source_topic
 from errata.records.votes import Tally
-from errata.storage.currency import (
-    Link,
-    follow,
-    link_to_provenance,
-    predates,
-    question_topic,
-    retire_text_and_sweep,
-    source_topic,
-    stands,
-)
+from errata.storage.currency import follow, link_to_provenance, predates, retire_text_and_sweep, stands
 from errata.storage.reader import Reader, Records, listed
 from errata.storage.transactions import Transaction, transact
 from errata.storage.wordings import applying

@@ -7,10 +7,10 @@ from errata.errors import Conflict, Invalid
 from errata.language.normalise import question_id, same_answer
 from errata.records.base import new_token
 from errata.records.corrections import KIND, Content, Correction, Pointer, Status, Version, distinct_questions
-from errata.records.provenance import text_id
+from errata.records.provenance import Link, source_topic, text_id
 from errata.records.review import ReviewItem
 from errata.storage import counts
-from errata.storage.currency import Link, retire_text, source_topic
+from errata.storage.currency import retire_text
 from errata.storage.reader import Reader
 from errata.storage.transactions import Transaction
 from errata.storage.wordings import locate

@@ -9,8 +9,9 @@ from errata.ports.search import Outcome, Shelf
 from errata.ports.store import Key
 from errata.records.corrections import Context, Correction, Pointer
 from errata.records.memos import KIND, PHRASES_JOB, Memo, Status
+from errata.records.provenance import Link, question_topic
 from errata.records.review import ReviewItem
-from errata.storage.currency import Link, follow, predates, question_topic, retire_text, stands
+from errata.storage.currency import follow, predates, retire_text, stands
 from errata.storage.reader import Reader
 from errata.storage.transactions import Transaction, transact
 from errata.storage.wordings import by_hash

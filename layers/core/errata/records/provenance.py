@@ -82,3 +82,35 @@ class SourceChange(Record):
 def cites(cited: Iterable[str], source: str) -> bool:
     """Naming a document covers its passages, and naming a passage covers those who cite the whole document."""
     return any(one == source or one.startswith(f"{source}#") or source.startswith(f"{one}#") for one in cited)
+
+
+class Link(Record):
+    """Leads a sweep to an entry by what it depends on. It may outlive its reason, so the entry itself is checked."""
+
+    topic: str
+    kind: str
+    id: str
+
+    def key(self) -> Key:
+        return Key(f"link#{self.topic}", f"{self.space}#{self.kind}#{self.id}")
+
+
+def question_topic(question_id: str) -> str:
+    return f"question#{question_id}"
+
+
+def correction_topic(correction_id: str) -> str:
+    return f"correction#{correction_id}"
+
+
+def memo_topic(memo_id: str) -> str:
+    return f"memo#{memo_id}"
+
+
+def text_topic(text_id: str) -> str:
+    return f"text#{text_id}"
+
+
+def source_topic(source: str) -> str:
+    """A whole document: "pairing.md#2" and "pairing.md" have one topic."""
+    return f"source#{digest(source.partition('#')[0])}"

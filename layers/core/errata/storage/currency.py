@@ -2,13 +2,23 @@
 
 from collections.abc import Iterable, Iterator
 
-from errata.language.normalise import digest
 from errata.ports import Space
-from errata.ports.store import Key, Store
-from errata.records.base import Record
+from errata.ports.store import Store
 from errata.records.corrections import Correction
 from errata.records.memos import Memo
-from errata.records.provenance import EVERY_SPACE, RETIRED_JOB, Provenance, RetiredText, SourceChange, text_id
+from errata.records.provenance import (
+    EVERY_SPACE,
+    RETIRED_JOB,
+    Link,
+    Provenance,
+    RetiredText,
+    SourceChange,
+    correction_topic,
+    memo_topic,
+    source_topic,
+    text_id,
+    text_topic,
+)
 from errata.storage.reader import Reader, decode, walk_partition
 from errata.storage.transactions import Transaction
 
@@ -62,38 +72,6 @@ def link_to_provenance(tx: Transaction, kind: str, id: str, made_from: Provenanc
 def _serves(reader: Reader, space: Space, correction_id: str | None, text: str) -> bool:
     correction = reader.get(Correction, Correction.key_of(space.name, correction_id)) if correction_id else None
     return correction is not None and correction.in_force(space.now()) and text_id(correction.correct_answer) == text
-
-
-class Link(Record):
-    """Leads a sweep to an entry by what it depends on. It may outlive its reason, so the entry itself is checked."""
-
-    topic: str
-    kind: str
-    id: str
-
-    def key(self) -> Key:
-        return Key(f"link#{self.topic}", f"{self.space}#{self.kind}#{self.id}")
-
-
-def question_topic(question_id: str) -> str:
-    return f"question#{question_id}"
-
-
-def correction_topic(correction_id: str) -> str:
-    return f"correction#{correction_id}"
-
-
-def memo_topic(memo_id: str) -> str:
-    return f"memo#{memo_id}"
-
-
-def text_topic(text_id: str) -> str:
-    return f"text#{text_id}"
-
-
-def source_topic(source: str) -> str:
-    """A whole document: "pairing.md#2" and "pairing.md" have one topic."""
-    return f"source#{digest(source.partition('#')[0])}"
 
 
 def follow(store: Store, topic: str, space: str | None, after: str | None = None) -> Iterator[Link]:

@@ -9,11 +9,10 @@ from errata.records.callers import AppKey, Person, Revocation
 from errata.records.corrections import Correction, Pointer, Version
 from errata.records.erasures import ERASURES, Erasure
 from errata.records.memos import Memo
-from errata.records.provenance import RetiredText, SourceChange
+from errata.records.provenance import Link, RetiredText, SourceChange
 from errata.records.review import Decision, ReviewItem
 from errata.records.votes import Tally, Vote, VoteEvent
 from errata.records.webhooks import WEBHOOKS, Webhook
-from errata.storage.currency import Link
 from errata.storage.reader import decode
 
 # By the word in the partition's name, and the sort key up to its first "#".

@@ -19,10 +19,9 @@ from errata.records.callers import AppKey, Person, Revocation
 from errata.records.corrections import Correction, Pointer, Version
 from errata.records.erasures import Erasure
 from errata.records.memos import Memo
-from errata.records.provenance import Provenance, RetiredText, SourceChange
+from errata.records.provenance import Link, Provenance, RetiredText, SourceChange
 from errata.records.review import ReviewItem
 from errata.records.votes import Tally, VoteEvent, partition_of
-from errata.storage.currency import Link
 from errata.storage.kinds import record_of
 from errata.storage.reader import decode, encode
 from errata.workflows.erasure import users_named, without_user

@@ -19,8 +19,8 @@ from errata.records.corrections import KIND as CORRECTION
 from errata.records.corrections import Correction
 from errata.records.memos import KIND as MEMO
 from errata.records.memos import Memo
-from errata.records.provenance import RetiredText, text_id
-from errata.storage.currency import Link, correction_topic, follow, memo_topic, stands, text_topic
+from errata.records.provenance import Link, RetiredText, correction_topic, memo_topic, text_id, text_topic
+from errata.storage.currency import follow, stands
 from errata.storage.reader import Reader, walk_partition
 from errata.storage.transactions import Transaction, transact
 from errata.votes import complaints

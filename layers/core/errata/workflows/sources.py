@@ -12,8 +12,16 @@ from errata.records.cache import KIND as CACHE
 from errata.records.callers import DEFAULT_SPACE
 from errata.records.corrections import KIND as CORRECTION
 from errata.records.corrections import Correction
-from errata.records.provenance import ANY_DOCUMENT, ANY_NEW_DOCUMENT, EVERY_SPACE, SourceChange, cites
-from errata.storage.currency import Link, follow, source_topic
+from errata.records.provenance import (
+    ANY_DOCUMENT,
+    ANY_NEW_DOCUMENT,
+    EVERY_SPACE,
+    Link,
+    SourceChange,
+    cites,
+    source_topic,
+)
+from errata.storage.currency import follow
 from errata.storage.reader import decode, encode, walk_partition
 from errata.storage.transactions import Transaction, transact
 from errata.workflows.index import drop_if_outdated
