@@ -499,6 +499,12 @@ Resources:
       ApiId: !Ref Api
       RouteKey: ANY /api/contradictions/{id}
       Target: !Sub integrations/${CorrectionsIntegration}
+  SpecificationRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /openapi.json
+      Target: !Sub integrations/${AdminIntegration}
   MetricsRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties:
@@ -566,7 +572,7 @@ Resources:
     Metadata: {BuildMethod: makefile, ContextPath: ., WorkingDirectory: .}
     Properties:
       Description: Answers questions, and serves the pages
-      Handler: errata_functions.handlers.chat_handler
+      Handler: errata_functions.chat.handler
       Role: !GetAtt ChatRole.Arn
       LoggingConfig: {LogGroup: !Ref ChatLogs}
 

@@ -2,26 +2,21 @@
 
 from functools import cache
 
+from errata_functions import chat
 from errata_functions.app import Api
 from errata_functions.http.call import Call
 from errata_functions.http.routes import JSON, Response, Routes
 from errata_functions.routes import (
-    asking,
     audit,
     backup,
-    check,
     corrections,
     curation,
     feedback,
     files,
     memos,
     metrics,
-    openai,
-    openai_responses,
-    pages,
     people,
     review,
-    service,
     upkeep,
     votes,
     webhooks,
@@ -43,15 +38,7 @@ def _specification() -> str:
 
 
 FUNCTIONS = {
-    "chat": Api(
-        asking.routes,
-        check.routes,
-        openai.routes,
-        openai_responses.routes,
-        pages.routes,
-        service.routes,
-        _own,
-    ),
+    "chat": chat.handler,
     "feedback": Api(feedback.routes),
     "corrections": Api(corrections.routes, review.routes, curation.routes),
     "admin": Api(
@@ -65,9 +52,9 @@ FUNCTIONS = {
         files.routes,
         upkeep.routes,
         votes.routes,
+        _own,
     ),
 }
-chat_handler = FUNCTIONS["chat"]
 feedback_handler = FUNCTIONS["feedback"]
 corrections_handler = FUNCTIONS["corrections"]
 admin_handler = FUNCTIONS["admin"]
