@@ -227,7 +227,9 @@ class Upstream:
         return reply
 
     def _embed(self, request):
-        given, dimension = request.body["input"], request.body.get("dimensions", self.dimension)
+        given, dimension = request.body.get("input"), request.body.get("dimensions", self.dimension)
+        if given is None or not (isinstance(dimension, int) and 0 < dimension <= 16_000):
+            return failure(400, "Give an input, and dimensions that the model has.")
         texts = given if isinstance(given, list) else [given]
         return embedding(*(bag_of_words(str(text), dimension) for text in texts))
 

@@ -25,7 +25,11 @@ from errata_functions.http.routes import JSON, SECURITY, Response, Route, page_t
 _Id = Annotated[str, Path(pattern=ID_PATTERN)]
 _Space = Annotated[str, Query(alias="space", pattern=SPACE_PATTERN, description="One of the caller's spaces.")]
 _ERROR = {"description": "An error that names its cause", "content": {JSON: {"model": Error}}}
-_RESPONSES: dict[int, Any] = {200: {"description": "Done"}} | dict.fromkeys((400, 401, 403, 404, 422, 429, 503), _ERROR)
+_PROXIED_ERROR = {
+    "description": "Errata's error in OpenAI's format, or the upstream's own as it came",
+    "content": {JSON: {"schema": {"type": "object"}}},
+}
+_ERROR_STATUSES = (400, 401, 403, 404, 422, 429, 503)
 
 
 class Resolver(APIGatewayHttpResolver):
@@ -88,7 +92,7 @@ class Resolver(APIGatewayHttpResolver):
             route.method,
             summary=summary,
             description=description,
-            responses=_RESPONSES,
+            responses=_responses(route),
             tags=[route.function.__module__.rpartition(".")[2]],
             operation_id=route.function.__name__,
             security=SECURITY[route.access],
@@ -100,6 +104,11 @@ class Resolver(APIGatewayHttpResolver):
 class _JsonValidation(OpenAPIRequestValidationMiddleware):
     def _get_body(self, app: Any) -> dict[str, Any]:
         return json_body(app.current_event)
+
+
+def _responses(route: Route) -> dict[int, Any]:
+    error = _PROXIED_ERROR if route.openai_errors else _ERROR
+    return {200: {"description": "Done"}} | dict.fromkeys(_ERROR_STATUSES, error)
 
 
 def _signature(route: Route) -> inspect.Signature:
