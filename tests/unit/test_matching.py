@@ -232,3 +232,10 @@ def test_the_lookalike_set_meets_its_bars(matcher, entry):
     paraphrases = sum(ask["expect"] is not None for ask in labelled["ask"])
     assert right / paraphrases >= 0.65
     assert wrong / (len(labelled["ask"]) - paraphrases) <= 0.03
+
+
+def test_a_counter_example_that_only_rewords_the_entry_blocks_itself_alone(assess):
+    reported = ["How can I reset my password?"]
+    assert assess("Hi, how can I reset my password please?", PASSWORD, wrong_for=reported).blocked
+    for question in ("How would I reset my password?", "Hi, how do I reset my password please?"):
+        assert assess(question, PASSWORD, wrong_for=reported).outcome == "serve"

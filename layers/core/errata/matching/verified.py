@@ -153,6 +153,8 @@ def _reported(question: str, near: Near, encoder: Encoder) -> str | None:
         theirs = _content(example)
         if nearly_identical(example, question) or (asked == theirs and asked not in stored):
             return example
+        if asked == theirs and _pads(question, example) and not any(_pads(question, each) for each in entry.wordings):
+            return example
         only_theirs, only_ours = set(theirs).difference(*stored), set(_content(near.wordings[0][0])) - set(theirs)
         takes_its_side = len(only_theirs.intersection(asked)) > len(only_ours.intersection(asked))
         if takes_its_side and cosine_between(question, example, encoder) > near.cosine:
@@ -166,6 +168,11 @@ def _seems_foreign(text: str, other: str, encoder: Encoder) -> bool:
     strange = [word for word, rarity in zip(encoding.words, encoding.rarities, strict=True) if rarity == 1]
     is_terse = FUNCTION_WORDS.isdisjoint(encoding.words)
     return is_terse and 2 * sum(word not in known for word in strange) >= len(encoding.words)
+
+
+def _pads(question: str, text: str) -> bool:
+    """Whether it has every word of the text."""
+    return set(tokens(text)) <= set(tokens(question))
 
 
 def _content(text: str) -> list[str]:
