@@ -24,7 +24,7 @@ from errata.records.cache import CacheEntry
 from errata.records.corrections import Correction
 from errata.records.review import ReviewItem
 from errata.storage.reader import encode
-from errata.workflows.demand import note_question
+from errata.workflows.demand import ask_counts, keep_wording
 from tests.support.app import App
 
 PRESSING = 1_000  # these are asked twice, so they are the ones that gaps are grouped from
@@ -58,8 +58,9 @@ def fill(app: App, texts: Sequence[str]) -> None:
         ]
         space.store.commit([Put(encode(record)) for record in records], durable=False)
         missed = AnswerRecord(**own, source="none", question=text)
+        keep_wording(space, SimpleNamespace(embedder=embedder), missed, Ask([], "visitor:1"))
         for _ in range(2 if place < PRESSING else 1):
-            note_question(space, SimpleNamespace(embedder=embedder), missed, Ask([], "visitor:1"))
+            space.counters.add(ask_counts(space, missed))
 
 
 def main() -> None:

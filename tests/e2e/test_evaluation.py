@@ -34,6 +34,8 @@ def evaluate(tmp_path):
 
 def test_it_measures_with_and_without_the_judge_and_on_a_later_turn(evaluate, upstream, judge):
     judge.picks(STORED)
+    picking = judge.reply
+    judge.reply = lambda request: picking(request) if "had enough" in request.question else "none"
     result = evaluate("--json", "--judge", "--upstream", upstream.url, "--model", "any")
     judged, verified, cosine = json.loads(result.stdout)["results"]
     assert (judged["matcher"], judged["recall"], judged["precision"], judged["judge_calls"]) == ("judged", 1, 1, 0.5)

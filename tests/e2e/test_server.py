@@ -110,3 +110,8 @@ def test_what_stops_the_start_gets_one_plain_sentence(tmp_path, monkeypatch):
         closed.bind(("127.0.0.1", 0))
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{closed.getsockname()[1]}")
         assert "Could not download" in serve(models_dir=tmp_path / "models")
+
+
+def test_a_first_correction_from_the_machine_itself_is_live_at_once(start_server):
+    body = {"original_question": "Is there wifi?", "correct_answer": "Yes."}
+    assert start_server().call("POST", "/api/feedback/correct", body, token=None)["status"] == "live"

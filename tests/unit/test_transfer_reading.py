@@ -250,7 +250,7 @@ def test_any_correction_survives_every_format(question, answer, variant, tags, c
         | {"corrected_by": "admin", "corrected_at": "2026-01-01T00:00:00Z", "times_reused": 0, "id": "a"}
     ]
     for file in (write_text("csv", rows, first=True), write_text("jsonl", rows, first=True), write_workbook(rows)):
-        assert [row.entry.model_dump() for row in read(file).rows] == [content]
+        assert [row.entry.model_dump(exclude={"typed_by"}) for row in read(file).rows] == [content]
 
 
 @settings(max_examples=300)

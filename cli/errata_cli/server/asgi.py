@@ -136,7 +136,7 @@ class _Exchange:
 
 def _event(scope: Event, body: bytes) -> dict[str, Any]:
     headers = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in scope["headers"]]
-    headers = [pair for pair in headers if pair[0] != "x-forwarded-proto"] + [("x-forwarded-proto", scope["scheme"])]
+    headers = [(name, scope["scheme"] if name == "x-forwarded-proto" else value) for name, value in headers]
     method = "GET" if scope["method"] == "HEAD" else scope["method"]
     address = scope["client"][0] if scope.get("client") else ""
     path, query = (scope[part].decode("latin-1") for part in ("raw_path", "query_string"))

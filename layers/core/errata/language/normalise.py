@@ -25,7 +25,7 @@ _OPERATOR = re.compile(r" (?:\?\?|!!|\?\.|\.\.\.|!|\.)(?=\s?\??$)")
 _NEEDS_AN_OBJECT = BEFORE_A_MENTION - {"do", "to", "with"} | {"what's", "operator"}
 
 
-@lru_cache(maxsize=64)  # a request asks for it several times
+@lru_cache(maxsize=1024)  # a request asks for it several times, and for the stored wordings near it
 def normalise(question: str) -> str:
     """Fold Unicode forms, case, spacing, quotes and end punctuation, and keep whatever carries meaning."""
     text = question if question.isascii() else _fold_unicode(question)

@@ -60,29 +60,31 @@ class Demand:
     down: int = 0
 
 
-def note_question(space: Space, search: Search, answer: AnswerRecord, ask: Ask) -> None:
-    """An app's own answer is not counted again after its lookup, but its wording is kept for the votes on it."""
-    if not (answer.question and (boards := _boards(space, answer))):
+def keep_wording(space: Space, search: Search, answer: AnswerRecord, ask: Ask) -> None:
+    """Also for an app's own answer, which is not counted again after its lookup but may be voted on."""
+    if not (answer.question and _boards(space, answer)):
         return
-    expires_at = space.in_days(space.settings.answer_ttl_days)
     wording = Wording(
         space=space.name,
         id=question_id(answer.question),
         question=answer.question,
         asker=ask.asker,
         context=dict(ask.context),
-        expires_at=expires_at,
+        expires_at=space.in_days(space.settings.answer_ttl_days),
     )
     if not answer.correction_id:
         with degradable("embedder"):
             packed = search.embedder.embed(wording.question).astype(np.float16).tobytes()
             wording.embedder, wording.vector = search.embedder.name, base64.b64encode(packed).decode()
-    values = {"count": 1, "served" if answer.correction_id else "unserved": 1}
-    boards = boards if ask.counted else []
     with degradable("statistics"):
         # Outside the answer's transaction, which every asker of a common question would contend for.
         space.store.commit([Put(encode(wording))], durable=False)
-        space.counters.add([Counter(key, values, int(space.now()), expires_at, ranked=True) for key in boards])
+
+
+def ask_counts(space: Space, answer: AnswerRecord) -> list[Counter]:
+    values = {"count": 1, "served" if answer.correction_id else "unserved": 1}
+    expires_at = space.in_days(space.settings.answer_ttl_days)
+    return [Counter(key, values, int(space.now()), expires_at, ranked=True) for key in _boards(space, answer)]
 
 
 def vote_counts(space: Space, answer: AnswerRecord, *, up: int = 0, down: int = 0) -> list[Counter]:

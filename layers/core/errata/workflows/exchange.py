@@ -214,14 +214,14 @@ def finish(exchange: Exchange, search: Search, *, durable: bool = False) -> Answ
         answer = exchange.answer()
         for part in generated.lacking if generated else ():
             mark_degraded(part)
-        increments = _increments(exchange, answer, bool(report.degraded)) if exchange.ask.counted else []
         record = _record(exchange, answer)
+        increments = _increments(exchange, record, bool(report.degraded)) if exchange.ask.counted else []
         with degradable("store"):
             transact(space, lambda tx: _write(tx, exchange, record), durable=durable)
+        if exchange.ask.counted or generated:
+            demand.keep_wording(space, search, record, exchange.ask)
         with degradable("statistics"):
             space.counters.add(increments)
-        if exchange.ask.counted or generated:
-            demand.note_question(space, search, record, exchange.ask)
         count("Questions")
         answer.degraded = list(report.degraded)
     return answer
@@ -308,7 +308,7 @@ def _write(tx: Transaction, exchange: Exchange, record: AnswerRecord) -> None:
         tx.schedule(CACHE, entry_id)
 
 
-def _increments(exchange: Exchange, answer: Answer, degraded: bool) -> list[Counter]:
+def _increments(exchange: Exchange, answer: AnswerRecord, degraded: bool) -> list[Counter]:
     space, found = exchange.space, exchange.found
     people = counts.notice_person(space, exchange.ask.asker, "asked")
     increments = [counts.today(space, questions=1, degraded=int(degraded), **{answer.source: 1}, **people)]
@@ -320,4 +320,4 @@ def _increments(exchange: Exchange, answer: Answer, degraded: bool) -> list[Coun
         )
     if found.entry:
         increments.append(counts.one_use(space, CACHE, found.entry.id, found.entry.expires_at))
-    return increments
+    return increments + demand.ask_counts(space, answer)
