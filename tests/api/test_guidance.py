@@ -68,6 +68,21 @@ def test_a_report_blocks_its_own_question_and_no_rewording_of_the_stored_one(app
 
 
 @local_only
+@pytest.mark.parametrize(
+    ("stored", "asked"),
+    [
+        ("How do I change the admin token?", "Comment changer le jeton d'administration ?"),
+        ("How do I install the application?", "Comment installer l'application ?"),
+    ],
+)
+def test_a_language_whose_words_look_english_is_guided_too(app, stored, asked):
+    made = app.admin.correct(stored, "See the manual.")
+    app.drain()
+    answer = app.visitor().chat(asked)
+    assert (answer["verified"], answer["guided_by"][0]) == (False, made["id"])
+
+
+@local_only
 def test_a_correction_guides_a_question_in_another_language(app, upstream):
     ids = {item["correct_answer"]: item["id"] for item in app.admin.items("/api/corrections")}
     questions = {

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 from errata.language.normalise import normalise, unicode_form
@@ -131,9 +132,13 @@ def illegible(text: str) -> str | None:
     if not text.isascii() and sum(not _is_latin(each) for each in text if each.isalpha()) > _lone_greek_letters(text):
         return "in another script"
     words = [token for token in tokens(text) if token.isalpha()]
-    english = sum(word in FUNCTION_WORDS for word in words if len(word) > 2 or word in ("i", "my", "is"))
     foreign = sum((word in _FOREIGN_WORDS) + (not word.isascii()) for word in words if len(word) > 2 or word.isascii())
-    return "not in English" if foreign > max(english, 1) else None
+    return "not in English" if foreign > max(signs_of_english(words), 1) else None
+
+
+def signs_of_english(words: Iterable[str]) -> int:
+    """Its small words, but for the shortest, which other languages have too."""
+    return sum(word in FUNCTION_WORDS for word in words if len(word) > 2 or word in ("i", "my", "is"))
 
 
 def _is_latin(letter: str) -> bool:

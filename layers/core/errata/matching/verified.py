@@ -8,7 +8,7 @@ from errata.language.normalise import same_answer
 from errata.matching import DEFAULT_THRESHOLD
 from errata.matching.alignment import respelled
 from errata.matching.nearness import Near, by_nearness, cosine_between
-from errata.matching.tokens import FUNCTION_WORDS, nearly_identical, tokens
+from errata.matching.tokens import FUNCTION_WORDS, nearly_identical, signs_of_english, tokens
 from errata.matching.verifier import Fit, Verifier, objection
 from errata.ports.search import MAX_RELATED, Assessment, Candidate, Encoder, Outcome
 
@@ -17,6 +17,7 @@ WORTH_CHECKING = 0.08  # the chance, from nearness alone
 SURELY_NOT, SURELY_SAME = 0.08, 0.97  # from word alignment
 RELATED_COSINE = 0.33
 _PROMISING = 0.7
+_SURE_READING = 1.75  # in log-odds
 _PLAUSIBLE = 0.3
 _ABOUT_EQUAL = 0.1
 
@@ -90,7 +91,7 @@ class VerifiedMatcher:
         encoder = self.verifier.encoder
         if (mended := respelled(question, wording, encoder)) != question:
             question, cosine = mended, cosine_between(mended, wording, encoder)
-        if _seems_foreign(question, wording, encoder) or _seems_foreign(wording, question, encoder):
+        if _may_differ_in_language(wording, question, self.verifier):
             return Fit(wording, 0.0, "they may be in different languages", checked=False)
         unsure = min(floor, self.threshold), max(SURELY_SAME, self.threshold)
         return self.verifier.fit(wording, question, near.features(cosine), unsure)
@@ -162,8 +163,18 @@ def _reported(question: str, near: Near, encoder: Encoder) -> str | None:
     return None
 
 
+def _may_differ_in_language(wording: str, question: str, verifier: Verifier) -> bool:
+    """The embedder aligns words across languages. The cross-encoder reads only English, so in doubt it must be sure."""
+    encoder, pairs = verifier.encoder, [(question, wording), (wording, question)]
+    if any(_seems_foreign(*pair, encoder) for pair in pairs):
+        return True
+    words = [({*encoder.encode(text).words}, {*encoder.encode(other).words}) for text, other in pairs]
+    in_doubt = any(not signs_of_english(own) and len(own - other) > 2 * len(own & other) for own, other in words)
+    return in_doubt and verifier.reader.read(wording, question) < _SURE_READING
+
+
 def _seems_foreign(text: str, other: str, encoder: Encoder) -> bool:
-    """A terse text has no small words to tell its language by, and the embedder aligns words across languages."""
+    """A terse text has no small words to tell its language by, only words that English lacks."""
     encoding, known = encoder.encode(text), {*encoder.encode(other).words}
     strange = [word for word, rarity in zip(encoding.words, encoding.rarities, strict=True) if rarity == 1]
     is_terse = FUNCTION_WORDS.isdisjoint(encoding.words)
