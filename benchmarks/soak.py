@@ -100,7 +100,9 @@ def soak(server: Server, seconds: float) -> bool:
 def main(seconds: float) -> None:
     with tempfile.TemporaryDirectory() as folder:
         # Far thresholds keep the entries alive, so that every vote shows in a score.
-        server = Server(Path(folder), [], {"flag_threshold": -1_000, "auto_delete_threshold": -1_000}).start()
+        server = Server(
+            Path(folder), [], {"moderation": "open", "flag_threshold": -1_000, "auto_delete_threshold": -1_000}
+        ).start()
         try:
             sys.exit(0 if soak(server, seconds) else 1)
         finally:
