@@ -16,6 +16,7 @@ from errata_functions.routes import (
     memos,
     metrics,
     people,
+    proposals,
     review,
     upkeep,
     votes,
@@ -40,7 +41,7 @@ def _specification() -> str:
 FUNCTIONS = {
     "chat": chat.handler,
     "feedback": Api(feedback.routes),
-    "corrections": Api(corrections.routes, review.routes, curation.routes),
+    "corrections": Api(proposals.routes, corrections.routes, review.routes, curation.routes),
     "admin": Api(
         cached_answers.routes,
         audit.routes,

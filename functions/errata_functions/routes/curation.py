@@ -19,14 +19,8 @@ from errata.workflows.demand import Demand
 from errata_functions.http.call import Call
 from errata_functions.http.fields import Body, Id, Moment, Ok, Page, PageQuery, Query, Reply, Tags
 from errata_functions.http.routes import Routes
-from errata_functions.routes.corrections import (
-    AnswerBody,
-    Corrected,
-    CorrectionView,
-    correction_view,
-    correction_views,
-    submitted,
-)
+from errata_functions.routes.corrections import CorrectionView, correction_view, correction_views
+from errata_functions.routes.proposals import AnswerBody, Corrected, submitted
 from errata_functions.routes.review import decide
 
 routes = Routes()
