@@ -1,7 +1,7 @@
 """What lies near a question. k-NN proposes, and the store has the last word on what exists."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -55,10 +55,16 @@ def nearest_records(
     entries: int = _ENTRIES,
 ) -> list[tuple[R, dict[str, float]]]:
     """The nearest entries that still exist, nearest first, each with its cosines by label."""
+    hits = [hit for hit in index.nearest(shelf, vector, _PARTS) if hit.score >= min_cosine]
+    return _records_of(space, hits, kind, key_of, entries)
+
+
+def _records_of(
+    space: Space, hits: Iterable[Hit], kind: type[R], key_of: Callable[[str, str], Key], entries: int
+) -> list[tuple[R, dict[str, float]]]:
     cosines: dict[Key, dict[str, float]] = {}
-    for hit in index.nearest(shelf, vector, _PARTS):
-        if hit.score >= min_cosine:
-            cosines.setdefault(key_of(space.name, hit.id), {})[hit.label] = hit.score
+    for hit in hits:
+        cosines.setdefault(key_of(space.name, hit.id), {})[hit.label] = hit.score
     records = Reader(space.store).get_all(kind, list(cosines)[:entries])
     return [(record, cosines[record.key()]) for record in records]
 
@@ -84,7 +90,7 @@ def nearest_corrections(
 
 def _near_candidates(space: Space, hits: list[Hit], context: Context) -> dict[str, tuple[Correction, Candidate]]:
     found: dict[str, tuple[Correction, Candidate]] = {}
-    nearest = _one_for_each_wording(space, hits)
+    nearest = _records_of(space, _few_for_each_wording(hits), Correction, Correction.key_of, _ENTRIES)
     all_general = all(near.slot == GENERAL for near, _ in nearest)
     for near, labels in nearest:
         cosines = cosines_by_wording(near.wordings, labels)
@@ -105,16 +111,13 @@ def _near_candidates(space: Space, hits: list[Hit], context: Context) -> dict[st
     return found
 
 
-def _one_for_each_wording(space: Space, hits: list[Hit]) -> list[tuple[Correction, dict[str, float]]]:
+def _few_for_each_wording(hits: Iterable[Hit]) -> Iterator[Hit]:
     """A question with an answer for each of forty products must not crowd out the other questions."""
-    cosines: dict[str, dict[str, float]] = {}
     seen: Counter[str] = Counter()
     for hit in hits:
         seen[hit.label] += 1
         if seen[hit.label] <= _SPARE:
-            cosines.setdefault(hit.id, {})[hit.label] = hit.score
-    keys = [Correction.key_of(space.name, id) for id in list(cosines)[:_ENTRIES]]
-    return [(each, cosines[each.id]) for each in Reader(space.store).get_all(Correction, keys)]
+            yield hit
 
 
 def _unless_tied(assessment: Assessment, candidate: Candidate) -> Assessment:

@@ -49,21 +49,21 @@ def with_wording(space: Space, wording_id: str, context: Context | None = None) 
 
 def applying(space: Space, wording: str, context: Context) -> list[Correction]:
     """The correction that answers these very words now. Several are a tie, which guides."""
-    wording_id, stored_under = question_id(wording), format_1.question_id(wording)
+    wording_id = question_id(wording)
     holders = with_wording(space, wording_id, context)
-    if not holders and stored_under != wording_id:  # the migration has not reached it yet
+    if not holders and (stored_under := format_1.question_id(wording)) != wording_id:  # not migrated yet
         pointer = Reader(space.store).get(Pointer, Pointer.key_of(space.name, stored_under))
         old = pointer and Reader(space.store).get(Correction, Correction.key_of(space.name, pointer.correction_id))
         holders = [old] if old and old.slot == GENERAL and old.wording_with_id(wording_id) else []
-    return best_answers(space, wording_id, holders, context)
+    return _best_answers(space, wording_id, holders, context)
 
 
 def by_hash(space: Space, wording_id: str, context: Context) -> list[Correction]:
     """As `applying`, for those who have kept only a wording's hash."""
-    return best_answers(space, wording_id, with_wording(space, wording_id, context), context)
+    return _best_answers(space, wording_id, with_wording(space, wording_id, context), context)
 
 
-def best_answers(space: Space, wording_id: str, holders: list[Correction], context: Context) -> list[Correction]:
+def _best_answers(space: Space, wording_id: str, holders: list[Correction], context: Context) -> list[Correction]:
     """A variant stands for its question, which may have a more specific answer, or a later one."""
     questions = {question_id(each.original_question) for each in holders if each.status == "live"} - {wording_id}
     siblings = [each for id in sorted(questions) for each in with_wording(space, id, context)]
@@ -73,5 +73,6 @@ def best_answers(space: Space, wording_id: str, holders: list[Correction], conte
 def _most_specific(corrections: Iterable[Correction]) -> list[Correction]:
     by_start = sorted(corrections, key=lambda each: each.valid_from or 0)
     latest = {frozenset(pairs_of(each.context)): each for each in by_start}
-    best = [each for pairs, each in latest.items() if len(pairs) == max(map(len, latest))]
+    most = max(map(len, latest), default=0)
+    best = [each for pairs, each in latest.items() if len(pairs) == most]
     return best[:1] if all(same_answer(each.correct_answer, best[0].correct_answer) for each in best) else best
