@@ -55,6 +55,16 @@ def test_a_gap_leaves_the_list_when_it_is_answered_dismissed_or_old(app):
     assert gaps(app) == []
 
 
+@local_only
+def test_a_gap_is_ranked_by_its_unanswered_wordings(app):
+    modem = "How do I reset a modem to factory settings?"
+    for question in [ROUTER] * 3 + [modem, INVOICE, INVOICE]:
+        app.visitor().lookup(question)
+    assert gaps(app) == [[ROUTER, modem], [INVOICE]]
+    app.admin.correct(ROUTER, "Hold reset.")
+    assert gaps(app) == [[INVOICE], [modem]]
+
+
 def test_a_correction_shows_its_wordings_and_learns_from_them(app):
     path = f"/api/corrections/{app.admin.correct(ROUTER, 'Hold reset.')['id']}"
     app.drain()

@@ -101,8 +101,13 @@ def hits(space: Space, correction_id: str, limit: int) -> list[Demand]:
 def gaps(space: Space, search: Search, limit: int) -> list[list[Demand]]:
     """Groups of like wordings, the most pressing first, each led by its most pressing one."""
     groups = _grouped(_most_pressing(space, _GAPS, _WORDINGS_GROUPED), search.embedder)
-    groups.sort(key=lambda group: -sum(each.count for each in group))
-    return list(islice(filter(None, (_unanswered(space, search, group) for group in groups)), limit))
+    still_open = (_unanswered(space, search, group) for group in sorted(groups, key=_pressure, reverse=True))
+    # A group sinks by those of its wordings that have been answered since.
+    return sorted(islice(filter(None, still_open), limit), key=_pressure, reverse=True)
+
+
+def _pressure(group: Sequence[Demand]) -> int:
+    return sum(each.count for each in group)
 
 
 def close_gaps(space: Space, wording_ids: Sequence[str]) -> None:
